@@ -1,0 +1,71 @@
+// Package objects holds the cluster objects that nodefit reads, whichever
+// source they came from.
+package objects
+
+import (
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	v1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// Set is a group of cluster objects in the order they were read. The objects
+// may share maps and slices, so copy one before changing it.
+type Set struct {
+	Nodes           []*v1.Node
+	Pods            []*v1.Pod
+	Namespaces      []*v1.Namespace
+	LimitRanges     []*v1.LimitRange
+	PriorityClasses []*schedulingv1.PriorityClass
+	RuntimeClasses  []*nodev1.RuntimeClass
+	Events          []*v1.Event
+	Infrastructure  *Infrastructure
+
+	Deployments  []*appsv1.Deployment
+	ReplicaSets  []*appsv1.ReplicaSet
+	StatefulSets []*appsv1.StatefulSet
+	DaemonSets   []*appsv1.DaemonSet
+	Jobs         []*batchv1.Job
+	CronJobs     []*batchv1.CronJob
+}
+
+// Infrastructure is the part of OpenShift's Infrastructure object named
+// "cluster" that workload partitioning reads.
+type Infrastructure struct {
+	CPUPartitioning        string `json:"cpuPartitioning,omitempty"`
+	ControlPlaneTopology   string `json:"controlPlaneTopology,omitempty"`
+	InfrastructureTopology string `json:"infrastructureTopology,omitempty"`
+	// EmptyStatus means that no field of the status is set, ours or any other.
+	EmptyStatus bool `json:"emptyStatus,omitempty"`
+}
+
+// Object is a typed Kubernetes object.
+type Object interface {
+	metav1.Object
+	runtime.Object
+}
+
+// Manifest is a Pod or a workload as its author wrote it.
+type Manifest struct {
+	// Object is a Pod, Deployment, ReplicaSet, StatefulSet, DaemonSet, Job or CronJob.
+	Object Object
+	Origin Origin
+	// Warnings name likely mistakes, such as a misspelt field.
+	Warnings []string
+}
+
+// Origin is the place that an object was read from.
+type Origin struct {
+	File string
+	// Document counts from 1.
+	Document int
+}
+
+func (o Origin) String() string {
+	return fmt.Sprintf("%s: document %d", o.File, o.Document)
+}
