@@ -1,0 +1,117 @@
+package footprint
+
+import (
+	v1 "k8s.io/api/core/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+)
+
+// Held is what the kubelet counts for a pod that is already on the node. While
+// a resize is under way that is the largest of what the spec asks, what was
+// allocated and what the runtime applied; an infeasible spec does not count.
+func (r Rules) Held(pod *v1.Pod) Amounts {
+	if !r.status {
+		return r.Requested(pod, nil)
+	}
+	specCounts := !resizeInfeasible(pod)
+	var total tally
+	if r.podTotals {
+		total = r.largestPodTotal(pod, specCounts)
+	} else {
+		total = sumOfLargest(pod, specCounts)
+		r.addClaims(&total, pod)
+	}
+	if r.podLevel && resourcehelper.IsPodLevelRequestsSet(pod) {
+		r.holdPodLevel(&total, pod, specCounts)
+	}
+	total.addList(pod.Spec.Overhead)
+	return total.rounded()
+}
+
+// CountsOverheadTwice reports whether Held runs into a kubelet bug for this pod:
+// the pod's status includes its overhead, which is then added again.
+func (r Rules) CountsOverheadTwice(pod *v1.Pod, name v1.ResourceName) bool {
+	overhead := Amount(name, pod.Spec.Overhead[name])
+	if overhead == 0 || !r.podLevelStatus {
+		return false
+	}
+	once := r
+	once.podLevelStatus = false
+	held, expected := r.Held(pod), once.Held(pod)
+	return held.Of(name)-expected.Of(name) >= overhead
+}
+
+func sumOfLargest(pod *v1.Pod, specCounts bool) tally {
+	return peak(&pod.Spec, func(c *v1.Container, transient bool) (t tally) {
+		status := ContainerStatus(pod, c.Name)
+		if transient || status == nil || status.Resources == nil {
+			return specRequests(c, transient)
+		}
+		if specCounts {
+			t.addList(c.Resources.Requests)
+		}
+		t.raiseToList(status.AllocatedResources)
+		t.raiseToList(status.Resources.Requests)
+		return t
+	})
+}
+
+func (r Rules) largestPodTotal(pod *v1.Pod, specCounts bool) (total tally) {
+	if specCounts {
+		total = peak(&pod.Spec, specRequests)
+		r.addClaims(&total, pod)
+	}
+	status := &pod.Status
+	if r.podLevelStatus && status.AllocatedResources != nil && status.Resources != nil && status.Resources.Requests != nil {
+		total.raiseToList(status.AllocatedResources)
+		total.raiseToList(status.Resources.Requests)
+		return total
+	}
+	allocated, actuated := statusTotal(pod, specCounts, false), statusTotal(pod, specCounts, true)
+	r.addClaims(&allocated, pod)
+	total.raiseTo(&allocated)
+	total.raiseTo(&actuated)
+	return total
+}
+
+// statusTotal sums the containers' actuated or allocated requests, falling back
+// from the former to the latter and then to the spec.
+func statusTotal(pod *v1.Pod, specCounts, actuated bool) tally {
+	return peak(&pod.Spec, func(c *v1.Container, _ bool) (t tally) {
+		switch status := ContainerStatus(pod, c.Name); {
+		case actuated && status != nil && status.Resources != nil && status.Resources.Requests != nil:
+			t.addList(status.Resources.Requests)
+		case status != nil && status.AllocatedResources != nil:
+			t.addList(status.AllocatedResources)
+		case specCounts:
+			t.addList(c.Resources.Requests)
+		}
+		return t
+	})
+}
+
+func (r Rules) holdPodLevel(total *tally, pod *v1.Pod, specCounts bool) {
+	spec := pod.Spec.Resources.Requests
+	if !r.podLevelStatus || pod.Status.Resources == nil {
+		total.takePodLevel(spec, nil)
+		return
+	}
+	var largest tally
+	if specCounts {
+		largest.addList(spec)
+	}
+	largest.raiseToList(pod.Status.AllocatedResources)
+	largest.raiseToList(pod.Status.Resources.Requests)
+
+	if specCounts || !r.podTotals {
+		total.takePodLevel(spec, &largest)
+	}
+	if r.podTotals {
+		total.takePodLevel(pod.Status.AllocatedResources, &largest)
+		total.takePodLevel(pod.Status.Resources.Requests, &largest)
+	}
+}
+
+func resizeInfeasible(pod *v1.Pod) bool {
+	pending := PendingResize(pod)
+	return pending != nil && pending.Reason == v1.PodReasonInfeasible
+}

@@ -1,0 +1,92 @@
+package footprint
+
+import (
+	"iter"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+const (
+	// SourceAnnotation says where the kubelet got a pod: "api", "file" or "http".
+	SourceAnnotation = "kubernetes.io/config.source"
+	// HashAnnotation holds a static pod's UID, on the pod and on its mirror.
+	HashAnnotation = "kubernetes.io/config.hash"
+
+	lowestCriticalPriority = 2_000_000_000
+)
+
+// Name returns "namespace/name".
+func Name(pod *v1.Pod) string { return pod.Namespace + "/" + pod.Name }
+
+// IsStatic reports whether the pod comes from a manifest rather than the API server.
+func IsStatic(pod *v1.Pod) bool {
+	source, ok := pod.Annotations[SourceAnnotation]
+	return ok && source != "api"
+}
+
+// IsMirror reports whether the pod is the API server's copy of a static pod.
+func IsMirror(pod *v1.Pod) bool {
+	_, ok := pod.Annotations[v1.MirrorPodAnnotationKey]
+	return ok
+}
+
+// IsCritical reports whether the kubelet preempts other pods for this one.
+func IsCritical(pod *v1.Pod) bool {
+	return IsStatic(pod) || IsMirror(pod) || pod.Spec.Priority != nil && *pod.Spec.Priority >= lowestCriticalPriority
+}
+
+// IsFinished reports whether the pod has succeeded or failed.
+func IsFinished(pod *v1.Pod) bool {
+	return pod.Status.Phase == v1.PodSucceeded || pod.Status.Phase == v1.PodFailed
+}
+
+// HasStarted reports whether a kubelet has admitted the pod before.
+func HasStarted(pod *v1.Pod) bool {
+	status := &pod.Status
+	return status.StartTime != nil || status.Phase == v1.PodRunning ||
+		len(status.ContainerStatuses)+len(status.InitContainerStatuses) > 0
+}
+
+// IsSidecar reports whether an init container runs for the life of its pod.
+func IsSidecar(c *v1.Container) bool {
+	return c.RestartPolicy != nil && *c.RestartPolicy == v1.ContainerRestartPolicyAlways
+}
+
+// Containers yields the init containers and then the app containers. The second
+// value is true for a transient one: an init container that is no sidecar.
+func Containers(spec *v1.PodSpec) iter.Seq2[*v1.Container, bool] {
+	return func(yield func(*v1.Container, bool) bool) {
+		for i := range spec.InitContainers {
+			if c := &spec.InitContainers[i]; !yield(c, !IsSidecar(c)) {
+				return
+			}
+		}
+		for i := range spec.Containers {
+			if !yield(&spec.Containers[i], false) {
+				return
+			}
+		}
+	}
+}
+
+// ContainerStatus returns the status of the named app or init container, or nil.
+func ContainerStatus(pod *v1.Pod, name string) *v1.ContainerStatus {
+	for _, statuses := range [...][]v1.ContainerStatus{pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses} {
+		for i := range statuses {
+			if statuses[i].Name == name {
+				return &statuses[i]
+			}
+		}
+	}
+	return nil
+}
+
+// PendingResize returns the pod's PodResizePending condition, or nil.
+func PendingResize(pod *v1.Pod) *v1.PodCondition {
+	for i := range pod.Status.Conditions {
+		if condition := &pod.Status.Conditions[i]; condition.Type == v1.PodResizePending {
+			return condition
+		}
+	}
+	return nil
+}

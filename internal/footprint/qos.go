@@ -1,0 +1,45 @@
+package footprint
+
+import (
+	v1 "k8s.io/api/core/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/nodefit/nodefit/internal/release"
+)
+
+// QOS returns the pod's class. Like the kubelet, it trusts status.qosClass and
+// computes the class only when that is empty.
+func QOS(pod *v1.Pod, profile release.Profile) v1.PodQOSClass {
+	if pod.Status.QOSClass != "" {
+		return pod.Status.QOSClass
+	}
+	asksAny, allPinned := false, true
+	observe := func(r *v1.ResourceRequirements) {
+		for _, name := range [...]v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory} {
+			request, limit := r.Requests[name], r.Limits[name]
+			asksAny = asksAny || !request.IsZero() || !limit.IsZero()
+			allPinned = allPinned && !limit.IsZero() && nanosOf(request) == nanosOf(limit)
+		}
+	}
+	if classedAsWhole(pod, profile) {
+		observe(pod.Spec.Resources)
+	} else {
+		for c := range Containers(&pod.Spec) {
+			observe(&c.Resources)
+		}
+	}
+	switch {
+	case !asksAny:
+		return v1.PodQOSBestEffort
+	case allPinned:
+		return v1.PodQOSGuaranteed
+	}
+	return v1.PodQOSBurstable
+}
+
+// classedAsWhole reports whether pod-level resources decide the class. Without
+// the fix, even an empty spec.resources does, and makes the pod BestEffort.
+func classedAsWhole(pod *v1.Pod, profile release.Profile) bool {
+	return pod.Spec.Resources != nil && profile.Enabled(release.PodLevelResources) &&
+		(resourcehelper.IsPodLevelResourcesSet(pod) || !profile.Enabled(release.PodLevelResourcesFixKubeletQOSClass))
+}
