@@ -32,6 +32,19 @@ type Set struct {
 	DaemonSets   []*appsv1.DaemonSet
 	Jobs         []*batchv1.Job
 	CronJobs     []*batchv1.CronJob
+
+	// Records are a snapshot's own items.
+	Records []Record
+	// Warnings concern input that no Manifest stands for, such as a misspelt
+	// field in a LimitRange or a workload of a kind that cannot be judged.
+	Warnings []string
+}
+
+// Record is an item of API version nodefit/v1, left for its owner to decode.
+type Record struct {
+	Kind   string
+	Origin Origin
+	JSON   []byte
 }
 
 // Infrastructure is the part of OpenShift's Infrastructure object named
@@ -64,8 +77,13 @@ type Origin struct {
 	File string
 	// Document counts from 1.
 	Document int
+	// Item counts from 1 in a document that is a list, and is 0 otherwise.
+	Item int
 }
 
 func (o Origin) String() string {
+	if o.Item > 0 {
+		return fmt.Sprintf("%s: document %d, item %d", o.File, o.Document, o.Item)
+	}
 	return fmt.Sprintf("%s: document %d", o.File, o.Document)
 }

@@ -1,0 +1,153 @@
+package objects
+
+import (
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	v1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+)
+
+// Fields is an allow-list over a value's JSON form. A nil *Fields keeps the
+// whole value. On a list it applies to each element.
+type Fields struct {
+	// Members are the members that a struct keeps.
+	Members map[string]*Fields
+	// Key says which entries a map keeps.
+	Key func(key string) bool
+	// OnlyWith drops the list elements that have none of these members.
+	OnlyWith []string
+}
+
+// keep allows the space-separated members whole.
+func keep(names string) *Fields {
+	f := &Fields{Members: map[string]*Fields{}}
+	return f.with(names, nil)
+}
+
+func (f *Fields) with(names string, part *Fields) *Fields {
+	for name := range strings.FieldsSeq(names) {
+		f.Members[name] = part
+	}
+	return f
+}
+
+func (f *Fields) onlyWith(names string) *Fields {
+	f.OnlyWith = strings.Fields(names)
+	return f
+}
+
+func object(names string) *Fields {
+	return keep("apiVersion kind "+names).with("metadata", metadataFields)
+}
+
+var annotationPrefixes = []string{
+	"container.apparmor.security.beta.kubernetes.io/",
+	"debug.openshift.io/source-resource",
+	"deployment.kubernetes.io/revision",
+	"kubernetes.io/config.",
+	"resources.workload.openshift.io/",
+	"scheduler.alpha.kubernetes.io/",
+	"target.workload.openshift.io/",
+	"workload.openshift.io/",
+}
+
+func bearsOnAdmission(annotation string) bool {
+	for _, prefix := range annotationPrefixes {
+		if strings.HasPrefix(annotation, prefix) {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	metadataFields = keep(`name generateName namespace uid resourceVersion generation labels ownerReferences
+		creationTimestamp deletionTimestamp deletionGracePeriodSeconds`).
+		with("annotations", &Fields{Key: bearsOnAdmission})
+
+	containerFields = keep("name ports resources resizePolicy restartPolicy restartPolicyRules").
+			with("securityContext", keep("appArmorProfile privileged")).
+			with("volumeMounts", keep("name mountPath bindMountOptions").onlyWith("bindMountOptions"))
+
+	// Other volumes bear on nothing, and the service account's has a random
+	// name that would keep replicas from sharing the list.
+	volumeFields = keep("name emptyDir persistentVolumeClaim").with("ephemeral", keep("")).
+			onlyWith("emptyDir persistentVolumeClaim ephemeral")
+
+	podSpecFields = keep(`nodeName nodeSelector affinity tolerations topologySpreadConstraints schedulerName
+		schedulingGates priority priorityClassName preemptionPolicy runtimeClassName overhead resources
+		resourceClaims os hostNetwork hostIPC hostPID hostUsers restartPolicy terminationGracePeriodSeconds`).
+		with("containers initContainers ephemeralContainers", containerFields).
+		with("securityContext", keep("sysctls supplementalGroupsPolicy appArmorProfile")).
+		with("volumes", volumeFields)
+
+	// A container writes its own termination message, so it may hold anything.
+	containerStateFields = keep("running").with("waiting", keep("reason")).
+				with("terminated", keep("exitCode reason startedAt finishedAt"))
+
+	containerStatusFields = keep("name containerID ready started restartCount allocatedResources resources").
+				with("state lastState", containerStateFields)
+
+	podStatusFields = keep(`observedGeneration phase reason message conditions startTime qosClass resize
+		nominatedNodeName allocatedResources resources resourceClaimStatuses extendedResourceClaimStatus
+		nodeAllocatableResourceClaimStatuses`).
+		with("containerStatuses initContainerStatuses ephemeralContainerStatuses", containerStatusFields)
+
+	podFields = object("").with("spec", podSpecFields).with("status", podStatusFields)
+
+	nodeFields = object("").
+			with("spec", keep("taints unschedulable podPreemptionPolicy")).
+			with("status", keep("capacity allocatable conditions nodeInfo features declaredFeatures runtimeHandlers"))
+
+	templateFields = keep("").with("metadata", metadataFields).with("spec", podSpecFields)
+
+	workloadSpecFields = keep(`selector replicas strategy updateStrategy podManagementPolicy ordinals paused
+		parallelism completions backoffLimit suspend`).with("template", templateFields)
+
+	workloadFields = object("").with("spec", workloadSpecFields)
+
+	cronJobFields = object("").with("spec", keep("concurrencyPolicy suspend").
+			with("jobTemplate", keep("").with("metadata", metadataFields).with("spec", workloadSpecFields)))
+
+	coreEventFields = object(`involvedObject reason message type action source count series eventTime
+		firstTimestamp lastTimestamp reportingComponent reportingInstance`)
+
+	eventFields = object(`regarding reason note type action deprecatedSource deprecatedCount series eventTime
+		deprecatedFirstTimestamp deprecatedLastTimestamp reportingController reportingInstance`)
+
+	bareFields          = object("")
+	limitRangeFields    = object("spec")
+	priorityClassFields = object("value globalDefault preemptionPolicy")
+	runtimeClassFields  = object("handler overhead scheduling")
+)
+
+// FieldsOf returns the fields that admission and its explanation read in
+// objects of this type. Of a type that a Set doesn't hold, that is the metadata.
+func FieldsOf(o Object) *Fields {
+	switch o.(type) {
+	case *v1.Pod:
+		return podFields
+	case *v1.Node:
+		return nodeFields
+	case *v1.LimitRange:
+		return limitRangeFields
+	case *v1.Event:
+		return coreEventFields
+	case *eventsv1.Event:
+		return eventFields
+	case *schedulingv1.PriorityClass:
+		return priorityClassFields
+	case *nodev1.RuntimeClass:
+		return runtimeClassFields
+	case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *appsv1.DaemonSet, *batchv1.Job:
+		return workloadFields
+	case *batchv1.CronJob:
+		return cronJobFields
+	default:
+		return bareFields
+	}
+}
