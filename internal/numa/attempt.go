@@ -1,0 +1,163 @@
+package numa
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// wholePod stands in for a container's number when the pod is aligned as one.
+const wholePod = -1
+
+// attempt is one pass of the managers over a pod, with every free choice of devices fixed.
+type attempt struct {
+	*Managers
+	req    Request
+	before holdings
+	own    []Assignment // by container number
+
+	// Each is absent if its manager does not act on the pod.
+	cpuBook    *cpuBook
+	memoryBook *memoryBook
+	plugins    []*deviceBook
+}
+
+func (m *Managers) newAttempt(req Request, before holdings) *attempt {
+	a := &attempt{Managers: m, req: req, before: before, own: make([]Assignment, containerCount(req.Pod))}
+	for i := range a.own {
+		a.own[i] = Assignment{Pod: req.Pod.UID, Container: containerAt(req.Pod, i).Name}
+	}
+	for _, held := range before.assignments {
+		if i := a.numberOf(held); i >= 0 {
+			a.own[i] = held
+		}
+	}
+	return a
+}
+
+// numberOf returns the container that the assignment belongs to, or -1 if it is another pod's.
+func (a *attempt) numberOf(held Assignment) int {
+	if held.Pod != a.req.Pod.UID {
+		return -1
+	}
+	return slices.IndexFunc(a.own, func(own Assignment) bool { return own.Container == held.Container })
+}
+
+func (a *attempt) run(state State, in Involved, choices *choices) *halt {
+	if in.CPU {
+		if stop := a.openCPUBook(); stop != nil {
+			return stop
+		}
+	}
+	if in.Memory {
+		if stop := a.openMemoryBook(); stop != nil {
+			return stop
+		}
+	}
+	if in.Devices {
+		a.openDeviceBooks(state, choices)
+	}
+	var chosen affinity
+	var stop *halt
+	podScope := a.policies.TopologyScope == scopePod
+	if in.Topology && podScope {
+		if chosen, stop = a.align(wholePod); stop != nil {
+			return stop
+		}
+	}
+	for i := range a.own {
+		if in.Topology && !podScope {
+			chosen, stop = a.align(i)
+		}
+		if stop == nil {
+			stop = a.allocate(i, chosen)
+		}
+		if stop != nil {
+			if stop.refusal != nil {
+				stop.refusal.Container = a.own[i].Container
+			}
+			return stop
+		}
+	}
+	return nil
+}
+
+// align is the topology manager's decision for a container or the whole pod.
+func (a *attempt) align(container int) (affinity, *halt) {
+	all, stop := a.deviceHints(container)
+	if stop != nil {
+		return affinity{}, stop
+	}
+	all = append(all, a.cpuHints(container)...)
+	memory, stop := a.memoryHints(container)
+	if stop != nil {
+		return affinity{}, stop
+	}
+	all = append(all, memory...)
+	for _, h := range all {
+		if h.among.size() > maxHintNodes {
+			return affinity{}, tooManyNodes(h.among)
+		}
+	}
+	chosen := a.merge(all)
+	if !chosen.preferred && a.policies.TopologyPolicy != topologyBestEffort {
+		return chosen, refuse(ReasonTopologyAffinity, "Resources cannot be allocated with Topology locality", a.alignedDemands(all))
+	}
+	return chosen, nil
+}
+
+func (a *attempt) allocate(container int, chosen affinity) *halt {
+	if a.req.Resize && !a.behaviours.ResizeAllocates {
+		return nil
+	}
+	a.own[container].Affinity = chosen.nodes
+	for _, book := range a.plugins {
+		if stop := a.allocateDevices(book, container, chosen.nodes); stop != nil {
+			return stop
+		}
+	}
+	if stop := a.allocateCPUs(container, chosen.nodes); stop != nil {
+		return stop
+	}
+	return a.allocateMemory(container, chosen)
+}
+
+func (a *attempt) requests(container int) v1.ResourceList {
+	return a.behaviours.requests(a.req.Pod, containerAt(a.req.Pod, container))
+}
+
+// amount is what a container, or the whole pod at its peak, asks for.
+func (a *attempt) amount(container int, of func(container int) int64) int64 {
+	if container == wholePod {
+		return peak(a.req.Pod, of)
+	}
+	return of(container)
+}
+
+// heldBy returns the assignments of a container, or of the whole pod.
+func (a *attempt) heldBy(container int) []Assignment {
+	if container == wholePod {
+		return a.own
+	}
+	return a.own[container : container+1]
+}
+
+func (a *attempt) placements() []Assignment {
+	var placed []Assignment
+	for _, own := range a.own {
+		if !own.CPUs.IsEmpty() || len(own.Memory) > 0 || len(own.Devices) > 0 {
+			placed = append(placed, own)
+		}
+	}
+	return placed
+}
+
+// after returns the holdings with all that the attempt has handed out.
+func (a *attempt) after() holdings {
+	others := slices.DeleteFunc(slices.Clone(a.before.assignments), func(held Assignment) bool { return a.numberOf(held) >= 0 })
+	after := holdings{assignments: append(others, a.placements()...), memory: a.before.memory}
+	if a.memoryBook != nil {
+		after.memory = a.memoryBook.accounts
+	}
+	return after
+}

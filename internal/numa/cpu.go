@@ -1,0 +1,147 @@
+package numa
+
+import (
+	"errors"
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// cpuBook is the CPU manager's state during an attempt.
+type cpuBook struct {
+	free     cpuMask // neither reserved nor held
+	reusable cpuMask // held by this pod's init containers alone
+}
+
+func (a *attempt) openCPUBook() *halt {
+	book := &cpuBook{free: a.cpus.where(func(cpu int) bool { return !a.reservedCPUs[cpu] }), reusable: a.cpus.none()}
+	for _, held := range a.before.assignments {
+		if !a.cpus.mark(book.free, held.CPUs, false) {
+			return doubt(CauseInconsistentState,
+				fmt.Sprintf("container %q of pod %q holds CPUs %s, which are not all online", held.Container, held.Pod, held.CPUs))
+		}
+	}
+	if a.cpuOptions[optionSpreadNodes] && a.cpus.nodeSet.size() > maxHintNodes {
+		return tooManyNodes(a.cpus.nodeSet)
+	}
+	a.cpuBook = book
+	return nil
+}
+
+func (a *attempt) exclusiveCPUs(container int) int64 {
+	if a.cpuBook == nil {
+		return 0
+	}
+	return wholeCPUs(a.requests(container))
+}
+
+func (a *attempt) cpuNeed(asked int64, usable cpuMask) need {
+	free, _ := a.cpus.spread(usable)
+	return need{resource: v1.ResourceCPU, asked: asked, capacity: a.cpus.capacity.within, free: free.within}
+}
+
+func (a *attempt) cpuHints(container int) []hints {
+	asked := a.amount(container, a.exclusiveCPUs)
+	if asked == 0 {
+		return nil
+	}
+	held, changed := a.cpus.none(), false
+	for i, own := range a.own {
+		if (container == wholePod || container == i) && !own.CPUs.IsEmpty() {
+			a.cpus.mark(held, own.CPUs, true)
+			changed = changed || int64(own.CPUs.Size()) != a.exclusiveCPUs(i)
+		}
+	}
+	usable, tiedTo, heldCount := held, NodeSet(0), int64(held.count())
+	if heldCount != asked {
+		usable.add(a.cpuBook.reusable)
+		_, tiedTo = a.cpus.spread(usable)
+		usable.add(a.cpuBook.free)
+	}
+	n := a.cpuNeed(asked, usable)
+	n.held = heldCount
+	h := hints{needs: []need{n}, among: a.cpus.nodeSet, allowed: never}
+	if !changed {
+		h.tiedTo, h.allowed = tiedTo, func(nodes NodeSet) bool { return nodes.covers(tiedTo) }
+	}
+	return []hints{h}
+}
+
+func (a *attempt) allocateCPUs(container int, nodes NodeSet) *halt {
+	asked := a.exclusiveCPUs(container)
+	if asked == 0 {
+		return nil
+	}
+	own, book := &a.own[container], a.cpuBook
+	if own.CPUs.IsEmpty() || a.behaviours.SMTCheckBeforeReuse {
+		if stop := a.checkWholeCores(asked, int64(own.CPUs.Size())); stop != nil {
+			return stop
+		}
+	}
+	if own.CPUs.IsEmpty() {
+		usable := a.cpus.where(func(cpu int) bool { return book.free[cpu] || book.reusable[cpu] })
+		taken, err := a.pickAligned(usable, int(asked), nodes)
+		if err != nil {
+			return a.cpuFailure(err, a.cpuNeed(asked, usable))
+		}
+		own.CPUs = a.cpus.set(taken)
+		a.cpus.mark(book.free, own.CPUs, false)
+	}
+	a.cpus.mark(book.reusable, own.CPUs, handsOn(a.req.Pod, container))
+	return nil
+}
+
+// pickAligned takes what it can from the given NUMA nodes, and the rest from anywhere.
+func (m *Managers) pickAligned(usable cpuMask, n int, nodes NodeSet) (cpuMask, error) {
+	near := m.cpus.where(func(cpu int) bool { return usable[cpu] && nodes&(1<<m.cpus.nodeOf[cpu]) != 0 })
+	taken, err := m.pickCPUs(near, min(n, near.count()))
+	if err != nil {
+		return nil, err
+	}
+	rest, err := m.pickCPUs(m.cpus.where(func(cpu int) bool { return usable[cpu] && !taken[cpu] }), n-taken.count())
+	taken.add(rest)
+	return taken, err
+}
+
+func (a *attempt) cpuFailure(err error, n need) *halt {
+	if errors.Is(err, errSpreadLoops) {
+		return doubt(CauseKubeletFault, err.Error())
+	}
+	stop := allocationFailed(err.Error(), []Demand{n.demand(a.nodes)})
+	if errors.As(err, new(spreadMiscount)) {
+		stop.refusal.Bug = optionSpreadNodes + " takes CPUs from other NUMA nodes than those it chose"
+	}
+	return stop
+}
+
+// checkWholeCores is full-pcpus-only. It counts threads on cores with no reserved thread, and not those that init
+// containers would hand on.
+func (a *attempt) checkWholeCores(asked, held int64) *halt {
+	if !a.cpuOptions[optionWholeCores] {
+		return nil
+	}
+	cores := &a.cpus.cores
+	reserved := cores.countIn(a.reservedCPUs)
+	usable := a.cpus.where(func(cpu int) bool { return a.cpuBook.free[cpu] && reserved[cores.groupOf[cpu]] == 0 })
+	threads, available := int64(cores.usualSize()), int64(usable.count())
+	var message, bug string
+	switch {
+	case asked%threads != 0:
+		message = fmt.Sprintf("requested %d cpus not multiple cpus per core = %d", asked, threads)
+	case asked > available:
+		message = fmt.Sprintf("not enough free physical CPUs: available physical CPUs = %d, requested CPUs = %d, CPUs per core = %d",
+			available, asked, threads)
+		if held > 0 {
+			bug = optionWholeCores + " wants free CPUs for a container that has its CPUs already"
+		} else if asked <= available+int64(a.cpuBook.reusable.count()) {
+			bug = optionWholeCores + " does not count the CPUs that init containers hand on"
+		}
+	default:
+		return nil
+	}
+	d := a.cpuNeed(asked, usable).demand(a.nodes)
+	d.Short, d.Held, d.WouldFit = true, held, d.WouldFit/threads*threads
+	stop := refuse(ReasonSMTAlignment, "SMT Alignment Error: "+message, []Demand{d})
+	stop.refusal.Bug = bug
+	return stop
+}

@@ -1,0 +1,143 @@
+package numa
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+func anyDevice(*deviceEntry) bool { return true }
+
+// deviceLimit also reports whether the container names the resource: a limit of zero still consults the plugin.
+func (a *attempt) deviceLimit(book *deviceBook, container int) (int64, bool) {
+	limit, named := containerAt(a.req.Pod, container).Resources.Limits[book.resource]
+	return max(limit.Value(), 0), named
+}
+
+func (a *attempt) deviceNeed(book *deviceBook, asked int64, usable func(*deviceEntry) bool) need {
+	free := book.count(usable)
+	total, _ := free.total()
+	return need{
+		resource: book.resource, asked: asked,
+		capacity: book.count(anyDevice).within, free: free.within, loose: total - free.within(a.nodes),
+	}
+}
+
+func (b *deviceBook) usable(d *deviceEntry) bool { return d.free || b.reusable[d.ID] }
+
+func (a *attempt) deviceHints(container int) ([]hints, *halt) {
+	var all []hints
+	for _, book := range a.plugins {
+		if container != wholePod {
+			if _, named := a.deviceLimit(book, container); !named {
+				continue
+			}
+		}
+		_, located := book.count(anyDevice).total()
+		if located == 0 {
+			continue
+		}
+		h, stop := a.pluginHints(book, container)
+		if stop != nil {
+			return nil, stop
+		}
+		if h.among = located & a.nodes; h.among == 0 || a.behaviours.DeviceHintsSpanAllNodes {
+			h.among = a.nodes
+		}
+		all = append(all, h)
+	}
+	return all, nil
+}
+
+func (a *attempt) pluginHints(book *deviceBook, container int) (hints, *halt) {
+	asked := a.amount(container, func(i int) int64 {
+		limit, _ := a.deviceLimit(book, i)
+		return limit
+	})
+	if held := heldDevices(a.heldBy(container), book.resource); len(held) > 0 {
+		isHeld := func(d *deviceEntry) bool { return held[d.ID] }
+		n := a.deviceNeed(book, asked, isHeld)
+		n.held = int64(len(held))
+		if n.held == asked && len(book.where(isHeld)) < len(held) {
+			return hints{}, doubt(CauseKubeletFault,
+				fmt.Sprintf("the kubelet would crash on a device of %s that the pod holds and the plugin no longer lists", book.resource))
+		}
+		return hints{needs: []need{n}, allowed: func(NodeSet) bool { return n.held == asked }}, nil
+	}
+	handedOn := book.count(func(d *deviceEntry) bool { return book.reusable[d.ID] && d.Nodes != 0 })
+	count, tiedTo := handedOn.total()
+	return hints{
+		needs:   []need{a.deviceNeed(book, asked, book.usable)},
+		tiedTo:  tiedTo,
+		allowed: func(nodes NodeSet) bool { return handedOn.within(nodes) == count },
+	}, nil
+}
+
+func (a *attempt) allocateDevices(book *deviceBook, container int, nodes NodeSet) *halt {
+	own := &a.own[container]
+	asked, named := a.deviceLimit(book, container)
+	if named && (a.behaviours.AllocatesDRABackedDevices || !servedByClaim(a.req.Pod, own.Container, book.resource)) {
+		held := own.Devices[book.resource]
+		running := slices.Contains(a.req.Running, own.Container)
+		if cause := book.objection(*own, asked, running); cause != "" {
+			d := a.deviceNeed(book, asked, book.usable).demand(a.nodes)
+			d.Short, d.Held = true, int64(len(held))
+			return allocationFailed(cause, []Demand{d})
+		}
+		if len(held) == 0 && asked > 0 && !running {
+			devices := map[v1.ResourceName][]string{}
+			maps.Copy(devices, own.Devices)
+			devices[book.resource] = book.take(int(asked), nodes)
+			own.Devices = devices
+		}
+	}
+	for _, id := range own.Devices[book.resource] {
+		book.reusable[id] = handsOn(a.req.Pod, container)
+	}
+	return nil
+}
+
+// objection returns the device manager's error, if it has one.
+func (b *deviceBook) objection(own Assignment, asked int64, running bool) string {
+	held := heldDevices([]Assignment{own}, b.resource)
+	count := func(keep func(*deviceEntry) bool) int64 { return int64(len(b.where(keep))) }
+	switch {
+	case len(held) > 0 && int64(len(held)) != asked:
+		return fmt.Sprintf("pod %q container %q changed request for resource %q from %d to %d", own.Pod, own.Container, b.resource, len(held), asked)
+	case running:
+		return ""
+	case b.plugin == PluginRemoved:
+		return fmt.Sprintf("cannot allocate unregistered device %s", b.resource)
+	case !slices.ContainsFunc(b.devices, func(d deviceEntry) bool { return !d.Unhealthy }):
+		return fmt.Sprintf("no healthy devices present; cannot allocate unhealthy devices %s", b.resource)
+	case len(held) == 0:
+		missing := asked - count(func(d *deviceEntry) bool { return b.reusable[d.ID] })
+		if free := count(func(d *deviceEntry) bool { return d.free }); free < missing {
+			return fmt.Sprintf("requested number of devices unavailable for %s. Requested: %d, Available: %d", b.resource, missing, free)
+		}
+	case count(func(d *deviceEntry) bool { return held[d.ID] && !d.Unhealthy }) < asked:
+		return fmt.Sprintf("previously allocated devices are no longer healthy; cannot allocate unhealthy devices %s", b.resource)
+	}
+	return ""
+}
+
+// take prefers what init containers hand on, then devices on the given nodes, then any.
+func (b *deviceBook) take(n int, nodes NodeSet) []string {
+	var ids []string
+	for _, tier := range []func(*deviceEntry) bool{
+		func(d *deviceEntry) bool { return b.reusable[d.ID] },
+		func(d *deviceEntry) bool { return d.free && d.Nodes&nodes != 0 },
+		func(d *deviceEntry) bool { return d.free },
+	} {
+		if len(ids) == n {
+			break
+		}
+		for _, d := range b.pick(b.where(tier), n-len(ids)) {
+			ids, d.free = append(ids, d.ID), false
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}

@@ -1,0 +1,243 @@
+package numa
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// memoryBook is the memory manager's state during an attempt.
+type memoryBook struct {
+	accounts accounts
+	// reusable is what init containers hand on. It serves only a block on exactly the same nodes.
+	reusable map[memoryPlace]int64
+}
+
+type memoryPlace struct {
+	resource v1.ResourceName
+	nodes    NodeSet
+}
+
+// memoryRequest holds bytes of memory and of each size of huge page.
+type memoryRequest map[v1.ResourceName]int64
+
+func (a *attempt) openMemoryBook() *halt {
+	if a.nodes.size() > maxHintNodes {
+		return tooManyNodes(a.nodes)
+	}
+	for _, held := range a.before.assignments {
+		for _, block := range held.Memory {
+			if kind := a.memory[block.Resource]; kind == nil || block.Nodes == 0 || !kind.nodes.covers(block.Nodes) {
+				return doubt(CauseInconsistentState, fmt.Sprintf("container %q of pod %q holds %q on NUMA nodes %q, which the machine does not have",
+					held.Container, held.Pod, block.Resource, block.Nodes))
+			}
+		}
+	}
+	a.memoryBook = &memoryBook{accounts: a.accountsOf(a.before), reusable: map[memoryPlace]int64{}}
+	return nil
+}
+
+// memoryRequest fails if the memory manager cannot read one of the quantities.
+func (a *attempt) memoryRequest(container int) (memoryRequest, bool) {
+	if container == wholePod {
+		return a.podMemoryRequest()
+	}
+	request := memoryRequest{}
+	for name, quantity := range a.requests(container) {
+		if isMemory(name) {
+			size, ok := memoryBytes(a.req.Pod, quantity)
+			if !ok {
+				return nil, false
+			}
+			request[name] = size
+		}
+	}
+	return request, true
+}
+
+// podMemoryRequest leaves out a size of huge page that only init containers and sidecars ask for, as the kubelet does.
+func (a *attempt) podMemoryRequest() (memoryRequest, bool) {
+	each := make([]memoryRequest, len(a.own))
+	for i := range each {
+		var ok bool
+		if each[i], ok = a.memoryRequest(i); !ok {
+			return nil, false
+		}
+	}
+	total := memoryRequest{}
+	for _, request := range each[len(a.req.Pod.Spec.InitContainers):] {
+		for name := range request {
+			total[name] = peak(a.req.Pod, func(i int) int64 { return each[i][name] })
+		}
+	}
+	return total, true
+}
+
+// memoryHints gives none when the request fits nowhere, so that the topology manager lets it by and allocation fails.
+func (a *attempt) memoryHints(container int) ([]hints, *halt) {
+	if a.memoryBook == nil {
+		return nil, nil
+	}
+	request, ok := a.memoryRequest(container)
+	if !ok || len(request) == 0 {
+		return nil, nil
+	}
+	for _, own := range a.heldBy(container) {
+		if len(own.Memory) > 0 {
+			return heldMemoryHints(own.Memory, request), nil
+		}
+	}
+	h, stop := a.freeMemoryHints(request)
+	if stop != nil || h.among.narrowest(h.fits) == 0 {
+		return nil, stop
+	}
+	return []hints{h}, nil
+}
+
+// heldMemoryHints prefers exactly the nodes of the blocks, provided that they are what is asked for.
+func heldMemoryHints(blocks []MemoryBlock, request memoryRequest) []hints {
+	if len(blocks) != len(request) {
+		return nil
+	}
+	var all []hints
+	for _, block := range blocks {
+		if size, asked := request[block.Resource]; !asked || size != block.Size {
+			return nil
+		}
+		// Less than any request, even one for nothing, unless the set has all the block's nodes.
+		capacity := func(nodes NodeSet) int64 {
+			if nodes.covers(block.Nodes) {
+				return block.Size
+			}
+			return -1
+		}
+		free := func(nodes NodeSet) int64 { return max(capacity(nodes), 0) }
+		all = append(all, hints{
+			needs:   []need{{resource: block.Resource, asked: block.Size, held: block.Size, capacity: capacity, free: free}},
+			among:   block.Nodes,
+			allowed: func(nodes NodeSet) bool { return nodes == block.Nodes },
+		})
+	}
+	return all
+}
+
+func (a *attempt) freeMemoryHints(request memoryRequest) (hints, *halt) {
+	book := a.memoryBook
+	h := hints{among: a.nodes, allowed: book.accounts.groupRule()}
+	for _, name := range slices.Sorted(maps.Keys(request)) {
+		kind := a.memory[name]
+		if kind == nil || kind.nodes != a.nodes {
+			return h, doubt(CauseKubeletFault, fmt.Sprintf("the kubelet's memory manager would crash on %q, a page size that the machine does not offer", name))
+		}
+		free := book.accounts.free(name, kind)
+		n := need{resource: name, asked: request[name], capacity: kind.allocatable.within, free: free.within}
+		if len(book.reusable) > 0 {
+			n.free = func(nodes NodeSet) int64 { return free.within(nodes) + book.reusable[memoryPlace{name, nodes}] }
+		}
+		h.needs = append(h.needs, n)
+	}
+	return h, nil
+}
+
+func (a *attempt) allocateMemory(container int, chosen affinity) *halt {
+	book, own := a.memoryBook, &a.own[container]
+	if book == nil {
+		return nil
+	}
+	if len(own.Memory) > 0 {
+		book.noteReusable(own.Memory, handsOn(a.req.Pod, container))
+		return nil
+	}
+	request, ok := a.memoryRequest(container)
+	if !ok {
+		return memoryFailure("failed to represent quantity as int64", nil)
+	}
+	nodes, stop := a.placeMemory(request, chosen)
+	if stop != nil {
+		return stop
+	}
+	for _, name := range slices.Sorted(maps.Keys(request)) {
+		block := MemoryBlock{Resource: name, Size: request[name], Nodes: nodes}
+		own.Memory = append(own.Memory, block)
+		a.takeOverFromInit(container, block)
+		block.Size = max(block.Size-book.reusable[memoryPlace{name, nodes}], 0)
+		book.accounts.charge(block, a.memory[name])
+	}
+	book.noteReusable(own.Memory, handsOn(a.req.Pod, container))
+	return nil
+}
+
+// placeMemory uses the topology manager's nodes if they have room, and otherwise the narrowest set that includes them.
+func (a *attempt) placeMemory(request memoryRequest, chosen affinity) (NodeSet, *halt) {
+	h, stop := a.freeMemoryHints(request)
+	if stop != nil {
+		return 0, stop
+	}
+	fail := func(cause string, width int) (NodeSet, *halt) {
+		return 0, memoryFailure(cause, a.memoryDemands(h, chosen.nodes, width))
+	}
+	if chosen.nodes != 0 && a.hasRoom(request, chosen.nodes) {
+		// One node is let by even if it belongs to a larger group.
+		if chosen.nodes.size() > 1 && !h.allowed(chosen.nodes) {
+			return fail("preferred hint violates NUMA node allocation", chosen.nodes.size())
+		}
+		return chosen.nodes, nil
+	}
+	nodes := h.among.narrowest(func(nodes NodeSet) bool { return nodes.covers(chosen.nodes) && h.fits(nodes) })
+	switch {
+	case chosen.nodes == 0 && (nodes == 0 || len(request) == 0):
+		return fail("failed to get the default NUMA affinity, no NUMA nodes with enough memory is available", 0)
+	case nodes == 0:
+		return fail("failed to find NUMA nodes to extend the current topology hint", 0)
+	case !chosen.preferred || nodes.size() == h.width():
+		return nodes, nil
+	case chosen.nodes == 0:
+		return fail("failed to find the default preferred hint", h.width())
+	}
+	return fail("failed to find the extended preferred hint", h.width())
+}
+
+// hasRoom does not count what init containers hand on.
+func (a *attempt) hasRoom(request memoryRequest, nodes NodeSet) bool {
+	for name, size := range request {
+		if a.memoryBook.accounts.free(name, a.memory[name]).within(nodes) < size {
+			return false
+		}
+	}
+	return true
+}
+
+func memoryFailure(cause string, demands []Demand) *halt {
+	return allocationFailed("[memorymanager] "+cause, demands)
+}
+
+func (b *memoryBook) noteReusable(blocks []MemoryBlock, handedOn bool) {
+	for _, block := range blocks {
+		place := memoryPlace{block.Resource, block.Nodes}
+		if handedOn {
+			b.reusable[place] = max(b.reusable[place], block.Size)
+		} else if left, found := b.reusable[place]; found {
+			b.reusable[place] = max(left-block.Size, 0)
+		}
+	}
+}
+
+// takeOverFromInit shrinks earlier init containers' blocks by what the new block reuses, so that no byte is held twice.
+func (a *attempt) takeOverFromInit(container int, block MemoryBlock) {
+	for i := range container {
+		if !handsOn(a.req.Pod, i) {
+			continue
+		}
+		blocks := slices.Clone(a.own[i].Memory)
+		for j, earlier := range blocks {
+			if earlier.Resource == block.Resource && earlier.Nodes == block.Nodes {
+				part := min(earlier.Size, block.Size)
+				blocks[j].Size -= part
+				block.Size -= part
+			}
+		}
+		a.own[i].Memory = blocks
+	}
+}

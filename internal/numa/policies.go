@@ -1,0 +1,98 @@
+package numa
+
+import (
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/utils/cpuset"
+)
+
+const (
+	topologyNone       = "none"
+	topologyBestEffort = "best-effort"
+	topologyRestricted = "restricted"
+	topologySingleNode = "single-numa-node"
+	scopeContainer     = "container"
+	scopePod           = "pod"
+	cpuNone            = "none"
+	cpuStatic          = "static"
+	memoryNone         = "None"
+	memoryStatic       = "Static"
+)
+
+// Policies are the managers' settings, spelled as in a KubeletConfiguration. The zero value is the kubelet's default.
+type Policies struct {
+	TopologyPolicy  string
+	TopologyScope   string
+	TopologyOptions map[string]string
+
+	CPUPolicy    string
+	CPUOptions   map[string]string
+	ReservedCPUs cpuset.CPUSet // reservedSystemCPUs
+	// ReservedCPUCount is the cpu of kubeReserved and systemReserved together, rounded up. It counts only when
+	// ReservedCPUs is empty.
+	ReservedCPUCount int
+
+	MemoryPolicy   string
+	ReservedMemory map[int]v1.ResourceList // by NUMA node
+}
+
+// Behaviours are the ways in which kubelets differ. The zero value is 1.37 with its default gates.
+type Behaviours struct {
+	// RequestsFromStatus takes the CPU and memory requests of a container that has a status from its
+	// allocatedResources: 1.34 with InPlacePodVerticalScaling on.
+	RequestsFromStatus bool
+	// PinsPodLevelPods treats a pod with pod-level resources like any other, where the CPU and memory managers would
+	// skip it: 1.34 and 1.35 with PodLevelResources off.
+	PinsPodLevelPods bool
+	// AllocatesDRABackedDevices asks the device plugin even for a request that a DRA claim serves: 1.34, and 1.35 and
+	// 1.36 with DRAExtendedResource off.
+	AllocatesDRABackedDevices bool
+	// DeviceHintsSpanAllNodes lets a device's hints name NUMA nodes that have no such device: 1.34 and 1.35.
+	DeviceHintsSpanAllNodes bool
+	// SMTCheckBeforeReuse applies full-pcpus-only to a container that has its CPUs already: 1.34 to 1.36.
+	SMTCheckBeforeReuse bool
+	// ResizeAllocates treats a resize like a new admission: 1.34 to 1.36.
+	ResizeAllocates bool
+	// SpreadKeepsShare makes distribute-cpus-across-numa insist on an even share from a NUMA node that cannot give it,
+	// rather than lower the share: 1.34 to 1.36.
+	SpreadKeepsShare bool
+	// PodLevelResourceManagers is the alpha gate of 1.36 and 1.37. It is not modelled.
+	PodLevelResourceManagers bool
+}
+
+// Involved says which managers act on a pod.
+type Involved struct {
+	CPU, Memory bool
+	// Devices means that a container has a limit on an extended resource, which a device plugin may serve.
+	Devices bool
+	// Topology means that the topology manager aligns whichever of the others act.
+	Topology bool
+}
+
+// Any reports whether the managers could refuse the pod or give it anything.
+func (i Involved) Any() bool { return i.CPU || i.Memory || i.Devices }
+
+// NeedsMachine reports whether the answer depends on the hardware. If not, [New] with no machine and no policies gives
+// the same answer.
+func (i Involved) NeedsMachine() bool { return i.CPU || i.Memory || i.Topology }
+
+// Involved tells which managers act on the pod. It allocates no memory.
+func (p *Policies) Involved(b Behaviours, req Request) Involved {
+	var in Involved
+	podLevel := hasPodLevelResources(req.Pod)
+	pinned := req.QOS == v1.PodQOSGuaranteed && (!req.Resize || b.ResizeAllocates) &&
+		(!podLevel || b.PinsPodLevelPods || b.PodLevelResourceManagers)
+	in.Memory = pinned && p.MemoryPolicy == memoryStatic
+	pinsCPUs := pinned && p.CPUPolicy == cpuStatic
+	in.CPU = pinsCPUs && podLevel && b.PodLevelResourceManagers
+	for i := range containerCount(req.Pod) {
+		c := containerAt(req.Pod, i)
+		in.CPU = in.CPU || pinsCPUs && wholeCPUs(b.requests(req.Pod, c)) > 0
+		for name := range c.Resources.Limits {
+			in.Devices = in.Devices || isExtended(name)
+		}
+	}
+	in.Topology = p.aligns() && in.Any()
+	return in
+}
+
+func (p *Policies) aligns() bool { return p.TopologyPolicy != "" && p.TopologyPolicy != topologyNone }

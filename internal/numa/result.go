@@ -1,0 +1,117 @@
+package numa
+
+import (
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// The reasons that the managers give.
+const (
+	ReasonTopologyAffinity = "TopologyAffinityError"
+	ReasonSMTAlignment     = "SMTAlignmentError"
+	ReasonUnexpected       = "UnexpectedAdmissionError"
+)
+
+// Request is one pod put to the managers.
+type Request struct {
+	Pod    *v1.Pod // its UID tells which assignments are its own
+	QOS    v1.PodQOSClass
+	Resize bool
+	// Running names the containers that a restarted kubelet found running. Until it has heard from all its pod sources
+	// it lets them keep their devices, whatever the state of the plugin.
+	Running []string
+}
+
+// Result is the managers' answer. The pod is admitted if Refusal and Undetermined are both nil.
+type Result struct {
+	Refusal      *Refusal
+	Undetermined *Undetermined
+	// Placements says what an admitted pod's containers hold, init containers first. Containers that hold nothing are
+	// left out. Device IDs are one choice among equals.
+	Placements []Assignment
+	// PlacementVaries means that the pod is admitted in any case, but may land on other NUMA nodes.
+	PlacementVaries bool
+	// State is the state afterwards. A refused pod holds nothing in it, unless only its resize was refused.
+	State State
+}
+
+// Refusal is the kubelet's rejection and the figures behind it.
+type Refusal struct {
+	Reason, Message string
+	// Container could not be placed. It is empty if the pod was aligned as a whole.
+	Container string
+	// Demands are the resources that had to be placed together. If none is Short, each fits by itself, but not on the
+	// same NUMA nodes as the rest.
+	Demands []Demand
+	// Bug describes the kubelet's fault, if the refusal comes from one.
+	Bug string
+}
+
+// Demand is a request for one resource, in CPUs, bytes or devices, beside what there was to give.
+type Demand struct {
+	Resource v1.ResourceName
+	Asked    int64
+	// Free is what each NUMA node could give, with what init containers hand on.
+	Free map[int]int64
+	// FreeInAll also counts devices that are on no known NUMA node.
+	FreeInAll int64
+	// Short means that this request could not be met even by itself.
+	Short bool
+	// WouldFit is the largest request, up to Asked, that could be met by itself.
+	WouldFit int64
+	// Width is how many NUMA nodes the topology policy lets the request span, and 0 if it sets no limit.
+	Width int
+	// FitsOn are the NUMA nodes of all placements of that width which meet the request.
+	FitsOn NodeSet
+	// TiedTo are NUMA nodes that the placement had to include, to reuse what init containers were given there.
+	TiedTo NodeSet
+	// Held is what the container has from an earlier admission.
+	Held int64
+}
+
+// Cause is why an answer is undetermined.
+type Cause string
+
+// The causes.
+const (
+	CauseNotModelled        Cause = "NotModelled"        // an alpha option or gate, or too many NUMA nodes
+	CauseDevicePick         Cause = "DevicePick"         // it depends on which devices the kubelet takes
+	CauseUnknownDeviceNodes Cause = "UnknownDeviceNodes" // it depends on where devices are
+	CauseInconsistentState  Cause = "InconsistentState"  // the assignments do not match the machine
+	CauseKubeletFault       Cause = "KubeletFault"       // the kubelet would crash or hang
+)
+
+// Undetermined says why there is no one answer.
+type Undetermined struct {
+	Cause Cause
+	// Detail is a sentence for people. It names the option, gate or resource.
+	Detail string
+	// Refusals are the different refusals that the kubelet may give, where devices decide.
+	Refusals []*Refusal
+	// AlwaysRefused means that the pod is refused in any case, and only the reason or message is open.
+	AlwaysRefused bool
+}
+
+// halt ends an attempt early. One of its fields is set.
+type halt struct {
+	refusal *Refusal
+	doubt   *Undetermined
+}
+
+func refuse(reason, message string, demands []Demand) *halt {
+	return &halt{refusal: &Refusal{Reason: reason, Message: message, Demands: demands}}
+}
+
+// allocationFailed is the kubelet's wording for a manager's error that has no reason of its own.
+func allocationFailed(cause string, demands []Demand) *halt {
+	return refuse(ReasonUnexpected, "Allocate failed due to "+cause+", which is unexpected", demands)
+}
+
+func doubt(cause Cause, detail string) *halt {
+	return &halt{doubt: &Undetermined{Cause: cause, Detail: detail}}
+}
+
+func tooManyNodes(nodes NodeSet) *halt {
+	return doubt(CauseNotModelled, fmt.Sprintf("hints over %d NUMA nodes are not modelled; the limit is %d", nodes.size(), maxHintNodes))
+}

@@ -1,0 +1,144 @@
+package numa
+
+import (
+	"slices"
+	"strconv"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/cpuset"
+)
+
+// State is what the managers have to give and have given. Fill in the first one from the checkpoints, and get later
+// ones from [Result.State] and [State.Without], which keep the fields in step.
+type State struct {
+	Devices []DevicePool
+	// Assignments has at most one entry for each container.
+	Assignments []Assignment
+	// Memory is the memory checkpoint's machine state, by NUMA node. It counts dead pods too, so put their assignments
+	// in and drop them with Without. If nil it is worked out from Assignments, which is exact unless blocks on one NUMA
+	// node span different sets of nodes.
+	Memory map[int]MemoryAccount
+
+	// others are the further ways in which admitted pods may have landed, had they been given other devices.
+	others []holdings
+	// untracked is set once those ways were too many to follow.
+	untracked bool
+}
+
+// holdings is the part of a state that admission changes.
+type holdings struct {
+	assignments []Assignment
+	memory      map[int]MemoryAccount
+}
+
+// Assignment is what one container holds.
+type Assignment struct {
+	Pod       types.UID
+	Container string
+	// Affinity is the topology manager's choice, and empty if it made none. Admission does not read it.
+	Affinity NodeSet
+	CPUs     cpuset.CPUSet
+	Memory   []MemoryBlock
+	Devices  map[v1.ResourceName][]string // device IDs
+}
+
+// MemoryBlock is memory or huge pages held on a set of NUMA nodes.
+type MemoryBlock struct {
+	Resource v1.ResourceName
+	Size     int64
+	Nodes    NodeSet
+}
+
+// MemoryAccount is the memory manager's record of one NUMA node.
+type MemoryAccount struct {
+	Blocks int                       // numberOfAssignments in the checkpoint
+	Group  NodeSet                   // cells: the nodes that the latest block here spans
+	Used   map[v1.ResourceName]int64 // reserved
+}
+
+// PluginState is what the kubelet knows of a device plugin.
+type PluginState int
+
+const (
+	// PluginRunning is a registered plugin.
+	PluginRunning PluginState = iota
+	// PluginStopped has disconnected. Its devices count as unhealthy, but the kubelet remembers their NUMA nodes.
+	PluginStopped
+	// PluginAwaited is in the checkpoint and has not registered since the kubelet started. Its devices are not read.
+	PluginAwaited
+	// PluginRemoved stopped over five minutes ago. Its resource stays a plugin's only while a pod holds some of it.
+	PluginRemoved
+)
+
+// DevicePool is one device plugin's resource.
+type DevicePool struct {
+	Resource v1.ResourceName
+	Plugin   PluginState
+	Devices  []Device // held ones too
+}
+
+// Device is one unit of a plugin's resource.
+type Device struct {
+	ID        string
+	Unhealthy bool
+	// Busy marks a device as held although no assignment names it.
+	Busy bool
+	// Nodes is empty if the plugin reports no topology.
+	Nodes NodeSet
+	// NodesUnknown means that the device may be on any one NUMA node, or on none.
+	NodesUnknown bool
+}
+
+// maxCountedDevices is more devices than a plugin can list in one gRPC message.
+const maxCountedDevices = 1 << 19
+
+// CountedPool describes a running plugin of which only two figures are known: the Node's allocatable, and how many of
+// those the other pods hold.
+func CountedPool(resource v1.ResourceName, healthy, inUse int64) DevicePool {
+	devices := make([]Device, min(max(healthy, 0), maxCountedDevices))
+	for i := range devices {
+		devices[i] = Device{ID: "#" + strconv.Itoa(i), Busy: int64(i) < inUse, NodesUnknown: true}
+	}
+	return DevicePool{Resource: resource, Devices: devices}
+}
+
+// Without returns the state after the kubelet has released the assignments that are gone.
+func (s State) Without(gone func(Assignment) bool) State {
+	all := s.possibilities()
+	for i := range all {
+		all[i] = all[i].without(gone)
+	}
+	return s.holding(all)
+}
+
+func (s State) possibilities() []holdings {
+	return append([]holdings{{s.Assignments, s.Memory}}, s.others...)
+}
+
+func (s State) holding(all []holdings) State {
+	s.Assignments, s.Memory, s.others = all[0].assignments, all[0].memory, all[1:]
+	return s
+}
+
+func (h holdings) without(gone func(Assignment) bool) holdings {
+	after := holdings{memory: cloneAccounts(h.memory)}
+	for _, a := range h.assignments {
+		if !gone(a) {
+			after.assignments = append(after.assignments, a)
+			continue
+		}
+		for _, block := range a.Memory {
+			accounts(after.memory).release(block)
+		}
+	}
+	return after
+}
+
+func (s State) pool(resource v1.ResourceName) DevicePool {
+	i := slices.IndexFunc(s.Devices, func(p DevicePool) bool { return p.Resource == resource })
+	if i < 0 {
+		return DevicePool{Resource: resource, Plugin: PluginRemoved}
+	}
+	return s.Devices[i]
+}
