@@ -1,0 +1,52 @@
+package prepare
+
+import (
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/release"
+)
+
+// dropGatedFields clears the fields whose feature gate is off, as the API
+// server does without a word.
+func (d *draft) dropGatedFields() {
+	spec := &d.pod.Spec
+	if spec.Resources != nil && d.drops(release.PodLevelResources, "spec.resources") {
+		spec.Resources = nil
+	}
+	if sc := spec.SecurityContext; sc != nil && sc.SupplementalGroupsPolicy != nil && d.drops(release.SupplementalGroupsPolicy, "supplementalGroupsPolicy") {
+		sc.SupplementalGroupsPolicy = nil
+	}
+	for _, c := range containers(d.pod) {
+		d.dropGatedContainerFields(c)
+	}
+}
+
+func (d *draft) dropGatedContainerFields(c container) {
+	if c.ResizePolicy != nil && d.drops(release.InPlacePodVerticalScaling, c.String()+": resizePolicy") {
+		c.ResizePolicy = nil
+	}
+	if c.RestartPolicy != nil && !c.isSidecar() && d.drops(release.ContainerRestartRules, c.String()+": restartPolicy") {
+		c.RestartPolicy = nil
+	}
+	if c.RestartPolicyRules != nil && d.drops(release.ContainerRestartRules, c.String()+": restartPolicyRules") {
+		c.RestartPolicyRules = nil
+	}
+	for i := range c.VolumeMounts {
+		d.dropBindMountOptions(c, &c.VolumeMounts[i])
+	}
+}
+
+func (d *draft) dropBindMountOptions(c container, mount *v1.VolumeMount) {
+	if mount.BindMountOptions != nil && d.drops(release.VolumeBindMountOptions, c.String()+": bindMountOptions") {
+		mount.BindMountOptions = nil
+	}
+}
+
+// drops reports whether gate is off, and if so records the loss of what.
+func (d *draft) drops(gate release.Gate, what string) bool {
+	if d.profile.Enabled(gate) {
+		return false
+	}
+	d.changed(stepFeatureGates, "%s was dropped, because the %s gate is off", what, gate)
+	return true
+}
