@@ -1,0 +1,146 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	eventsv1 "k8s.io/api/events/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/source/files/decode"
+)
+
+// entry is the outcome for one object. It is empty for a skipped one.
+type entry struct {
+	object         objects.Object
+	makesPods      bool
+	infrastructure *objects.Infrastructure
+	record         *objects.Record
+	// untyped is an item that waits for its list's kind.
+	untyped  []byte
+	warnings []string
+	err      error
+}
+
+func (d *decoder) object(data []byte, h header) entry {
+	var e entry
+	k := exactKind(h.typeName)
+	if k == nil {
+		var warning string
+		if k, warning, e.err = meantKind(h.typeName); e.err != nil {
+			return e
+		}
+		if k == nil {
+			return d.other(data, h)
+		}
+		e.warnings = []string{warning}
+	}
+	if k.modes&d.mode == 0 {
+		return entry{}
+	}
+	o := k.newObject()
+	warnings, err := d.decode(data, o)
+	if stated := o.GetObjectKind().GroupVersionKind().Kind; err == nil && stated != "" && stated != h.kind {
+		err = fmt.Errorf("kind: is given twice, as %q and %.60q", h.kind, stated)
+	}
+	o.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(k.apiVersion, k.kind))
+	if event, ok := o.(*eventsv1.Event); ok {
+		o = objects.CoreEvent(event)
+	}
+	e.object, e.makesPods, e.warnings, e.err = o, k.makesPods, append(e.warnings, warnings...), err
+	if err == nil && d.mode == stateMode {
+		e.checkWhole()
+	}
+	return e
+}
+
+func (d *decoder) decode(data []byte, o objects.Object) (warnings []string, err error) {
+	if d.mode == manifestMode {
+		return decode.Whole(data, o)
+	}
+	if d.trimmer == nil {
+		d.trimmer = new(decode.Trimmer)
+	}
+	return d.trimmer.Decode(data, o)
+}
+
+// checkWhole looks for what every stored object has. YAML that was cut short
+// is still YAML.
+func (e *entry) checkWhole() {
+	if e.object.GetName() == "" {
+		e.err = errors.New("metadata.name: missing: was the file cut short?")
+		return
+	}
+	switch o := e.object.(type) {
+	case *v1.Pod:
+		if len(o.Spec.Containers) == 0 {
+			e.err = errors.New("spec.containers: missing: was the file cut short?")
+		} else if o.Spec.NodeName == "" && (o.Status.Phase == v1.PodRunning || o.Status.Phase == "") {
+			e.warnings = append(e.warnings, "spec.nodeName: missing, so the pod counts on no node")
+		} else if o.Status.Phase == "" && o.ResourceVersion != "" {
+			e.warnings = append(e.warnings, "status.phase: missing: was the file cut short?")
+		}
+	case *v1.Node:
+		if len(o.Status.Allocatable) == 0 && len(o.Status.Capacity) == 0 {
+			e.warnings = append(e.warnings, "status.allocatable: missing: was the file cut short?")
+		}
+	}
+}
+
+// other handles the kinds that have no Go type here.
+func (d *decoder) other(data []byte, h header) entry {
+	switch {
+	case h.typeName == typeName{"v1", "Status"}:
+		return entry{err: fmt.Errorf("is the API server's refusal, not an object: %.200q", decode.String(h.message))}
+	case h.group() == "meta.k8s.io":
+		return entry{err: fmt.Errorf("kind: %.60q holds no whole objects; save them with kubectl get -o yaml", h.kind)}
+	case h.kind == snapshotType.kind && h.group() == snapshotType.group():
+		return entry{err: h.checkList()}
+	case d.mode == manifestMode:
+		if member(h.spec, "template", "spec", "containers") != nil || member(h.spec, "containers") != nil ||
+			member(h.spec, "jobTemplate") != nil {
+			return entry{warnings: []string{fmt.Sprintf("the pods of %.60q %.253q are not judged: its kind is not a built-in workload",
+				h.kind, decode.String(member(h.metadata, "name")))}}
+		}
+	case h.apiVersion == snapshotType.apiVersion:
+		return entry{record: &objects.Record{Kind: h.kind, JSON: bytes.Clone(data)}}
+	case h.typeName == infrastructureType && decode.String(member(h.metadata, "name")) == "cluster":
+		return infrastructure(h.status)
+	}
+	return entry{}
+}
+
+func infrastructure(status []byte) entry {
+	e := entry{infrastructure: &objects.Infrastructure{EmptyStatus: true}}
+	fields := map[string]*string{
+		"cpuPartitioning":        &e.infrastructure.CPUPartitioning,
+		"controlPlaneTopology":   &e.infrastructure.ControlPlaneTopology,
+		"infrastructureTopology": &e.infrastructure.InfrastructureTopology,
+	}
+	if status == nil || string(status) == "null" {
+		return e
+	}
+	err := decode.Members(status, func(name, value []byte) bool {
+		if string(value) == "null" || string(value) == `""` {
+			return true
+		}
+		e.infrastructure.EmptyStatus = false
+		for known, field := range fields {
+			if !strings.EqualFold(known, string(name)) {
+				continue
+			}
+			if *field = decode.String(value); *field == "" || known != string(name) {
+				e.err = fmt.Errorf("status.%s: must be a string, under exactly that name", known)
+			}
+		}
+		return true
+	})
+	if err != nil {
+		e.err = fmt.Errorf("status: %w", err)
+	}
+	return e
+}

@@ -1,0 +1,118 @@
+package split
+
+import (
+	"bytes"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const byteOrderMark = "\uFEFF"
+
+// gap is the state of the text between two documents.
+type gap struct {
+	// inProse means that the current run of prose has been reported.
+	inProse bool
+	// inNotes means that a chart's notes have begun, which may hold anything.
+	inNotes bool
+	inLog   bool
+}
+
+// step consumes one document, or one line between documents.
+func (s *Splitter) step(g *gap) {
+	switch {
+	case g.inLog:
+		g.inLog = !bytes.Contains(s.take(s.lineEnd(0)), []byte("==== END logs for container "))
+	case s.startsWith(0, byteOrderMark):
+		// Each of several files that were joined may have brought its own.
+		s.take(len(byteOrderMark))
+	case s.atMarker(0):
+		s.take(3)
+		*g = gap{}
+	case s.atJSON() && (!g.inNotes || !isSpace(s.at(0))):
+		s.take(s.pastSpace(0))
+		s.json()
+		*g = gap{}
+	default:
+		s.stepLine(g)
+	}
+}
+
+// atJSON tells JSON from YAML's flow style, and from a prompt in brackets.
+func (s *Splitter) atJSON() bool {
+	start := 0
+	for s.at(start) == ' ' || s.at(start) == '\t' {
+		start++
+	}
+	if s.at(start) == '[' {
+		if start = s.pastSpace(start + 1); s.at(start) == ']' {
+			return true
+		}
+	}
+	return s.at(start) == '{' && s.at(s.pastSpace(start+1)) == '"'
+}
+
+var objectInProse = regexp.MustCompile(`"(apiVersion|kind)\\?"\s*:`)
+
+func (s *Splitter) stepLine(g *gap) {
+	line := s.peekLine()
+	text := bytes.TrimSpace(line)
+	switch {
+	case bytes.IndexByte(text, 0) >= 0:
+		s.refuse(errors.New("this is not text in UTF-8, nor in UTF-16 with a byte-order mark"))
+	case len(text) == 0, isComment(text), bytes.HasPrefix(line, []byte("%YAML ")):
+	case bytes.HasPrefix(line, []byte("==== START logs for container ")):
+		g.inLog = true
+		s.send(Piece{Role: Log, Data: text, Line: s.line})
+	case g.inNotes && !opensObject(keyOf(line)):
+	case text[0] == '#' || !isProse(text):
+		s.yaml()
+		*g = gap{}
+		return
+	case objectInProse.Match(text):
+		s.refuse(errors.New("an object seems to be on this line, behind other text"))
+	default:
+		if !g.inProse {
+			s.send(Piece{Role: Prose, Data: text, Line: s.line})
+		}
+		g.inProse, g.inNotes = true, string(text) == "NOTES:"
+	}
+	s.take(len(line))
+}
+
+// isComment is false if one of YAML's rarer line breaks ends the comment early.
+func isComment(text []byte) bool {
+	return text[0] == '#' && !bytes.ContainsAny(text, "\r\u0085\u2028\u2029")
+}
+
+var leadingKey = regexp.MustCompile(`^["']?([\w./<$-]+)["']?[ \t]*:(?:\s|$)`)
+
+// keyOf returns the one-word key that line starts with, or "".
+func keyOf(line []byte) string {
+	if match := leadingKey.FindSubmatch(line[:min(len(line), 400)]); match != nil {
+		return string(match[1])
+	}
+	return ""
+}
+
+func opensObject(key string) bool {
+	return strings.EqualFold(key, "apiVersion") || strings.EqualFold(key, "kind")
+}
+
+var (
+	// Keys that Helm and kubectl print around documents.
+	proseKeys = []string{
+		"NAME", "NAMESPACE", "STATUS", "REVISION", "CHART", "VERSION", "APP_VERSION", "DESCRIPTION", "HOOKS",
+		"MANIFEST", "NOTES", "NOTE", "WARNING", "Pulled", "Digest", "Note", "Warning", "warning", "Error", "error",
+	}
+	yamlSyntax = regexp.MustCompile(`^([-?:](\s|$)|[{}\]]|\[\s*($|\{)|&\w|!!)`)
+)
+
+// isProse reports whether text cannot be the start of a line of an object.
+func isProse(text []byte) bool {
+	if key := keyOf(text); key != "" {
+		return slices.Contains(proseKeys, key)
+	}
+	return !yamlSyntax.Match(text[:min(len(text), 400)])
+}

@@ -1,0 +1,137 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// file is one text to be read.
+type file struct {
+	name string
+	// found means that it was in a folder or archive, where it may well have
+	// nothing to do with Kubernetes.
+	found bool
+}
+
+// walker finds the texts that paths stand for.
+type walker struct {
+	ctx   context.Context
+	stdin io.Reader
+	// text is called with each text, and warn with what is left unread.
+	text func(file, io.Reader) error
+	warn func(string)
+	// texts counts the calls of text.
+	texts int
+	// stored counts the bytes read from the current path, for the limit on
+	// what they expand to.
+	stored   int64
+	expanded int64
+	total    int64
+}
+
+func (w *walker) paths(paths []string) error {
+	for i, name := range paths {
+		if name == "-" && slices.Contains(paths[:i], name) {
+			return errors.New("standard input is named twice")
+		}
+		before := w.texts
+		if err := w.path(name); err != nil {
+			return err
+		}
+		if w.texts == before {
+			return fmt.Errorf("%s: holds no .yaml, .yml or .json file", printable(name))
+		}
+	}
+	return nil
+}
+
+func (w *walker) path(name string) error {
+	if name == "-" {
+		if w.stdin == nil {
+			return errors.New("standard input is not available")
+		}
+		return w.stream(file{name: "standard input"}, w.stdin)
+	}
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		return w.folder(name)
+	}
+	return w.open(name, false)
+}
+
+func (w *walker) open(name string, found bool) error {
+	opened, err := os.Open(name)
+	if err != nil {
+		return pathError(name, err)
+	}
+	defer opened.Close()
+	return w.stream(file{printable(name), found}, opened)
+}
+
+func (w *walker) folder(root string) error {
+	entries, err := os.ReadDir(root)
+	if err != nil {
+		return pathError(root, err)
+	}
+	for _, entry := range entries {
+		if err := w.ctx.Err(); err != nil {
+			return err
+		}
+		if err := w.folderEntry(filepath.Join(root, entry.Name()), entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) folderEntry(name string, entry fs.DirEntry) error {
+	if isHidden(entry.Name()) {
+		return nil
+	}
+	if entry.IsDir() {
+		return w.folder(name)
+	}
+	info, err := os.Stat(name)
+	switch wanted := w.wants(printable(name)); {
+	case err == nil && info.IsDir():
+		w.warn(printable(name) + ": a link to a folder is not followed")
+	case !wanted:
+	case err != nil:
+		return pathError(name, err)
+	case !info.Mode().IsRegular():
+		w.warn(printable(name) + ": not read, as it is not a regular file")
+	default:
+		return w.open(name, true)
+	}
+	return nil
+}
+
+func isHidden(name string) bool {
+	return name == "__MACOSX" || strings.HasPrefix(name, ".") && name != "." && name != ".."
+}
+
+// wants reports whether a file that was found is one to read.
+func (w *walker) wants(name string) bool {
+	switch path.Ext(strings.TrimSuffix(strings.ToLower(strings.TrimSuffix(name, `"`)), ".gz")) {
+	case ".yaml", ".yml", ".json":
+		return true
+	case ".tar", ".tgz", ".zip":
+		w.warn(name + ": an archive is only read when it is named itself")
+	}
+	return false
+}
+
+// pathError replaces the raw path that the system's errors repeat.
+func pathError(name string, err error) error {
+	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = withPath.Err
+	}
+	return fmt.Errorf("%s: %w", printable(name), err)
+}
