@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 )
 
 const (
@@ -17,6 +18,14 @@ const (
 
 // Name returns "namespace/name".
 func Name(pod *v1.Pod) string { return pod.Namespace + "/" + pod.Name }
+
+// Key returns the pod's UID or, for a pod that was never stored, its name.
+func Key(pod *v1.Pod) types.UID {
+	if pod.UID != "" {
+		return pod.UID
+	}
+	return types.UID(Name(pod))
+}
 
 // IsStatic reports whether the pod comes from a manifest rather than the API server.
 func IsStatic(pod *v1.Pod) bool {

@@ -38,6 +38,21 @@ var (
 	OversizedResizeInfeasible = Behaviour{yes, yes, no, no}
 	// RefusesStaticPodResize finds every resize of a static pod infeasible.
 	RefusesStaticPodResize = Behaviour{yes, yes, no, no}
+	// ManagersReadStatus gives a container exclusive CPUs and memory by its
+	// allocatedResources rather than its spec.
+	ManagersReadStatus = Behaviour{yes, no, no, no}
+	// ManagersHeedPodLevelGate skips pods with pod-level resources only while that gate is on.
+	ManagersHeedPodLevelGate = Behaviour{yes, yes, no, no}
+	// DeviceManagerSkipsClaims leaves requests that a DRA claim serves alone.
+	DeviceManagerSkipsClaims = Behaviour{no, yes, yes, yes}
+	// DeviceHintsSpanAllNodes offers NUMA nodes that have no such device.
+	DeviceHintsSpanAllNodes = Behaviour{yes, yes, no, no}
+	// SMTCheckBeforeReuse applies full-pcpus-only to a container that has its CPUs already.
+	SMTCheckBeforeReuse = Behaviour{yes, yes, yes, no}
+	// ResizeAllocates sends a resize through the managers like a new pod.
+	ResizeAllocates = Behaviour{yes, yes, yes, no}
+	// SpreadKeepsShare never lowers a NUMA node's share in distribute-cpus-across-numa.
+	SpreadKeepsShare = Behaviour{yes, yes, yes, no}
 	// APIServerValidatesResize has the PodResizeValidator admission plugin.
 	APIServerValidatesResize = Behaviour{no, no, yes, yes}
 	// FailsOnCgroupV1 defaults failCgroupV1 to true.

@@ -1,0 +1,88 @@
+package managers
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// pluginPrefixes start the names of resources that well-known device plugins serve.
+var pluginPrefixes = []string{
+	"amd.com/gpu", "aws.amazon.com/neuron", "devices.kubevirt.io/", "fpga.intel.com/", "google.com/tpu",
+	"gpu.intel.com/", "habana.ai/gaudi", "intel.com/sriov", "intel.com/intel_sriov", "nvidia.com/gpu", "nvidia.com/mig-",
+	"qat.intel.com/", "rdma/", "sgx.intel.com/", "vpc.amazonaws.com/efa",
+}
+
+// IsWellKnownDevice reports whether a device plugin usually serves the resource.
+func IsWellKnownDevice(name v1.ResourceName) bool {
+	return slices.ContainsFunc(pluginPrefixes, func(prefix string) bool { return strings.HasPrefix(string(name), prefix) })
+}
+
+// CountedPool describes a resource's devices from the Node and its pods alone.
+func CountedPool(state *nodestate.State, name v1.ResourceName) numa.DevicePool {
+	healthy, _ := state.Allocatable(name)
+	pool := numa.CountedPool(name, healthy, state.Used(name))
+	if footprint.Amount(name, state.Node().Status.Capacity[name]) == 0 && healthy == 0 {
+		pool.Plugin = numa.PluginRemoved
+	}
+	return pool
+}
+
+// recordedPools merges the registered devices with the assigned ones. The
+// checkpoint lists only healthy devices, and goes on listing them after their
+// plugin has stopped: that shows only in the Node's allocatable.
+func recordedPools(state *nodestate.State) []numa.DevicePool {
+	checkpoints := state.Facts().Checkpoints
+	if checkpoints == nil {
+		return nil
+	}
+	_, nodeUnknown := state.Facts().Unreadable[nodestate.SourceNode]
+	pools := map[v1.ResourceName]*numa.DevicePool{}
+	for name, devices := range checkpoints.Devices {
+		pool := &numa.DevicePool{Resource: name}
+		if healthy, _ := state.Allocatable(name); healthy == 0 && !nodeUnknown {
+			pool.Plugin = numa.PluginStopped
+		}
+		for _, device := range devices {
+			pool.Devices = append(pool.Devices, importDevice(device))
+		}
+		pools[name] = pool
+	}
+	for _, a := range checkpoints.Assignments {
+		for name, devices := range a.Devices {
+			if pools[name] == nil {
+				pools[name] = &numa.DevicePool{Resource: name, Plugin: numa.PluginRemoved}
+			}
+			for _, device := range devices {
+				noteAssigned(pools[name], importDevice(device))
+			}
+		}
+	}
+	var sorted []numa.DevicePool
+	for _, name := range slices.Sorted(maps.Keys(pools)) {
+		sorted = append(sorted, *pools[name])
+	}
+	return sorted
+}
+
+// noteAssigned learns a device's NUMA nodes from an assignment, even a stale one.
+func noteAssigned(pool *numa.DevicePool, assigned numa.Device) {
+	i := slices.IndexFunc(pool.Devices, func(d numa.Device) bool { return d.ID == assigned.ID })
+	switch {
+	case i < 0:
+		assigned.Unhealthy = true
+		pool.Devices = append(pool.Devices, assigned)
+	case pool.Devices[i].NodesUnknown:
+		pool.Devices[i].Nodes, pool.Devices[i].NodesUnknown = assigned.Nodes, assigned.NodesUnknown
+	}
+}
+
+func importDevice(d nodestate.Device) numa.Device {
+	return numa.Device{ID: d.ID, Unhealthy: d.Unhealthy, Nodes: numa.NodesOf(d.NUMANodes...), NodesUnknown: d.UnknownNUMA}
+}

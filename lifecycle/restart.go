@@ -1,0 +1,81 @@
+package lifecycle
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/predicates"
+)
+
+// Restart judges every pod of state again, as a newly started kubelet does:
+// static pods first, then the oldest first, each counting against the next. It
+// returns the decisions in that order, and the state that they leave. A pod
+// whose verdict is Unknown is taken to stay.
+func (p *Pipeline) Restart(state *nodestate.State) ([]Decision, *nodestate.State) {
+	return p.replay(state, predicates.Restart)
+}
+
+// Reboot is Restart after the machine was down: no container is running, and no
+// device plugin has registered yet.
+func (p *Pipeline) Reboot(state *nodestate.State) ([]Decision, *nodestate.State) {
+	return p.replay(state, predicates.Reboot)
+}
+
+func (p *Pipeline) replay(state *nodestate.State, operation predicates.Operation) ([]Decision, *nodestate.State) {
+	pods := state.Pods()
+	slices.SortStableFunc(pods, arrivalOrder)
+	state = state.Without(pods...)
+
+	decisions := make([]Decision, len(pods))
+	for i, pod := range pods {
+		d := p.decide(predicates.Input{Pod: pod, State: state, Operation: operation})
+		if d.Verdict == Reject {
+			d.noteRivals()
+		}
+		if state = d.Apply(state); d.Verdict == Unknown {
+			state = state.With(pod)
+		}
+		decisions[i] = d
+	}
+	return decisions, state
+}
+
+func arrivalOrder(a, b *v1.Pod) int {
+	switch staticA, staticB := footprint.IsStatic(a), footprint.IsStatic(b); {
+	case staticA && staticB:
+		return 0
+	case staticA:
+		return -1
+	case staticB:
+		return 1
+	}
+	return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+}
+
+// noteRivals warns when the pod lost a resource or port to pods of the same age.
+// Timestamps have whole seconds, and the kubelet's sort is not stable.
+func (d *Decision) noteRivals() {
+	var holders []*v1.Pod
+	switch evidence := d.Refusal.Evidence.(type) {
+	case predicates.Shortage:
+		for _, holder := range evidence.Holders() {
+			holders = append(holders, holder.Pod)
+		}
+	case predicates.PortConflict:
+		holders = append(holders, evidence.Holder.Pod)
+	}
+	var rivals []string
+	for _, pod := range holders {
+		if arrivalOrder(pod, d.Pod) == 0 {
+			rivals = append(rivals, footprint.Name(pod))
+		}
+	}
+	if len(rivals) > 0 {
+		text := "arrives together with " + words.Some(rivals, 3) + ", so which of them loses is a matter of chance"
+		d.Findings = append(d.Findings, predicates.Finding{Check: "ArrivalOrder", Severity: predicates.Warning, Evidence: predicates.Note{Text: text}})
+	}
+}

@@ -1,0 +1,129 @@
+package lifecycle
+
+import (
+	"cmp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/release"
+)
+
+// need is an amount that preemption has yet to free.
+type need struct {
+	resource v1.ResourceName
+	amount   int64
+}
+
+type needs []need
+
+// candidate is a pod that may be killed, with what the kubelet expects to gain.
+type candidate struct {
+	pod   *v1.Pod
+	frees footprint.Amounts
+}
+
+type preemptionPlan struct {
+	victims []*v1.Pod
+	// equals are spared pods that ranked level with a victim.
+	equals []*v1.Pod
+	// unmet is what even killing all candidates would not free.
+	unmet needs
+}
+
+// planPreemption chooses victims. A better class of pod is touched only for what
+// all the worse classes together cannot free.
+func planPreemption(preemptor *v1.Pod, pods []*v1.Pod, missing needs, profile release.Profile) preemptionPlan {
+	rules := footprint.RulesOf(profile)
+	byClass := map[v1.PodQOSClass][]candidate{}
+	for _, pod := range pods {
+		if mayPreempt(preemptor, pod) {
+			class := footprint.QOS(pod, profile)
+			byClass[class] = append(byClass[class], candidate{pod, rules.Freed(pod)})
+		}
+	}
+	bestFirst := [][]candidate{byClass[v1.PodQOSGuaranteed], byClass[v1.PodQOSBurstable], byClass[v1.PodQOSBestEffort]}
+	plan := preemptionPlan{unmet: missing.after(slices.Concat(bestFirst...)...)}
+	if len(plan.unmet) > 0 {
+		return plan
+	}
+	for i, class := range bestFirst {
+		chosen, equals := choose(class, missing.after(slices.Concat(bestFirst[i+1:]...)...))
+		missing = missing.after(chosen...)
+		plan.victims = append(podsOf(chosen), plan.victims...)
+		plan.equals = append(plan.equals, podsOf(equals)...)
+	}
+	return plan
+}
+
+func mayPreempt(preemptor, pod *v1.Pod) bool {
+	mine, theirs := preemptor.Spec.Priority, pod.Spec.Priority
+	return !footprint.IsCritical(pod) || mine != nil && theirs != nil && *theirs < *mine
+}
+
+// choose takes the best-ranked candidate again and again until nothing is
+// missing. Ties fall as they would in a kubelet that listed its pods in this order.
+func choose(pool []candidate, missing needs) (chosen, equals []candidate) {
+	pool = slices.Clone(pool)
+	for len(missing) > 0 {
+		best := 0
+		for i := range pool {
+			if missing.rank(&pool[i], &pool[best]) <= 0 {
+				best = i
+			}
+		}
+		victim, last := pool[best], len(pool)-1
+		pool[best], pool = pool[last], pool[:last]
+
+		equals = slices.DeleteFunc(equals, func(c candidate) bool { return c.pod == victim.pod })
+		for _, c := range pool {
+			if missing.rank(&c, &victim) == 0 && !slices.ContainsFunc(equals, func(e candidate) bool { return e.pod == c.pod }) {
+				equals = append(equals, c)
+			}
+		}
+		chosen, missing = append(chosen, victim), missing.after(victim)
+	}
+	return chosen, equals
+}
+
+// rank prefers the candidate that leaves least missing, and then the smaller one.
+func (ns needs) rank(a, b *candidate) int {
+	return cmp.Or(cmp.Compare(ns.shortfall(a), ns.shortfall(b)), cmp.Compare(a.frees.Memory, b.frees.Memory), cmp.Compare(a.frees.CPU, b.frees.CPU))
+}
+
+// shortfall sums the squares of the shares of each need that c leaves unmet.
+func (ns needs) shortfall(c *candidate) (sum float64) {
+	for _, n := range ns {
+		share := float64(max(n.amount-c.gain(n.resource), 0)) / float64(n.amount)
+		sum += float64(share * share) // the conversion forbids a fused multiply-add
+	}
+	return sum
+}
+
+// after returns what is still missing once the candidates are gone.
+func (ns needs) after(gone ...candidate) (rest needs) {
+	for _, n := range ns {
+		for i := range gone {
+			n.amount = max(n.amount-gone[i].gain(n.resource), 0)
+		}
+		if n.amount > 0 {
+			rest = append(rest, n)
+		}
+	}
+	return rest
+}
+
+func (c *candidate) gain(name v1.ResourceName) int64 {
+	if name == v1.ResourcePods {
+		return 1
+	}
+	return c.frees.Of(name)
+}
+
+func podsOf(candidates []candidate) (pods []*v1.Pod) {
+	for _, c := range candidates {
+		pods = append(pods, c.pod)
+	}
+	return pods
+}

@@ -1,0 +1,60 @@
+package nodestate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+)
+
+// activePods works out the kubelet's own list of pods from the API server's.
+func (s *State) activePods(pods []*v1.Pod) []*v1.Pod {
+	active := make([]*v1.Pod, 0, len(pods)+len(s.facts.StaticPods))
+	unmirrored := slices.Clone(s.facts.StaticPods)
+	for _, pod := range pods {
+		if pod.Spec.NodeName != "" && pod.Spec.NodeName != s.node.Name {
+			continue
+		}
+		if !footprint.IsMirror(pod) {
+			if !footprint.IsFinished(pod) {
+				active = append(active, s.asAllocated(pod))
+			}
+			continue
+		}
+		var manifest *v1.Pod
+		if i := slices.IndexFunc(unmirrored, func(p *v1.Pod) bool { return p.Name == pod.Name && p.Namespace == pod.Namespace }); i >= 0 {
+			manifest = unmirrored[i]
+			unmirrored = slices.Delete(unmirrored, i, i+1)
+		}
+		if !footprint.IsFinished(pod) {
+			active = append(active, s.staticPod(pod, manifest))
+		}
+	}
+	return append(active, unmirrored...)
+}
+
+// staticPod returns the pod that a mirror stands for. The manifest may be nil.
+func (s *State) staticPod(mirror, manifest *v1.Pod) *v1.Pod {
+	uid := types.UID(cmp.Or(mirror.Annotations[footprint.HashAnnotation], mirror.Annotations[v1.MirrorPodAnnotationKey], string(mirror.UID)))
+	if manifest != nil {
+		pod := *manifest
+		pod.UID, pod.CreationTimestamp = uid, mirror.CreationTimestamp
+		return &pod
+	}
+	pod := *mirror
+	pod.UID = uid
+	pod = *s.asAllocated(&pod)
+	pod.Status = v1.PodStatus{Phase: v1.PodPending}
+	pod.Annotations = maps.Clone(mirror.Annotations)
+	delete(pod.Annotations, v1.MirrorPodAnnotationKey)
+	if !footprint.IsStatic(&pod) {
+		pod.Annotations[footprint.SourceAnnotation] = "file"
+	}
+	// The API server added these. With a priority, the pod would look preemptable.
+	pod.Spec.Priority, pod.Spec.Overhead = nil, nil
+	return &pod
+}

@@ -1,0 +1,66 @@
+package nodestate
+
+import (
+	"cmp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+)
+
+// Holder is a pod with its share of one resource.
+type Holder struct {
+	Pod    *v1.Pod
+	Amount int64
+	// OverheadTwice says that Amount includes the pod's overhead twice, which is
+	// a bug of the node's kubelet release.
+	OverheadTwice bool
+}
+
+// PortHolder is a container with a host port that it reserves.
+type PortHolder struct {
+	Pod       *v1.Pod
+	Container string
+	Port      v1.ContainerPort
+}
+
+// Allocatable returns how much of a resource the node offers to pods, and
+// whether the Node lists it at all. Like every amount in this package, it is in
+// millicores for CPU and in whole units for the rest.
+func (s *State) Allocatable(name v1.ResourceName) (amount int64, listed bool) {
+	q, listed := s.node.Status.Allocatable[name]
+	if q.Sign() <= 0 {
+		return 0, listed
+	}
+	return footprint.Amount(name, q), true
+}
+
+// Used returns how much of a resource the kubelet counts as taken. A sum beyond
+// int64 is math.MaxInt64.
+func (s *State) Used(name v1.ResourceName) int64 {
+	if name == v1.ResourcePods {
+		return int64(len(s.residents))
+	}
+	return s.used.Of(name)
+}
+
+// Holders returns the pods that hold some of a resource, largest share first.
+func (s *State) Holders(name v1.ResourceName) []Holder {
+	var holders []Holder
+	for i := range s.residents {
+		r := &s.residents[i]
+		if name == v1.ResourcePods {
+			holders = append(holders, Holder{Pod: r.pod, Amount: 1})
+		} else if amount := r.held.Of(name); amount > 0 {
+			holders = append(holders, Holder{r.pod, amount, s.rules.CountsOverheadTwice(r.pod, name)})
+		}
+	}
+	slices.SortStableFunc(holders, func(a, b Holder) int {
+		return cmp.Or(cmp.Compare(b.Amount, a.Amount), cmp.Compare(a.Pod.Namespace, b.Pod.Namespace), cmp.Compare(a.Pod.Name, b.Pod.Name))
+	})
+	return holders
+}
+
+// HostPorts returns every reserved host port, in order of port number.
+func (s *State) HostPorts() []PortHolder { return s.ports }

@@ -1,0 +1,100 @@
+package predicates
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/managers"
+	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/managed"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// couldInvolve returns the managers that act on the pod or, without a
+// configuration, those that would under some policy.
+func couldInvolve(in Input) numa.Involved {
+	policies := numa.Policies{CPUPolicy: managers.StaticCPUPolicy, MemoryPolicy: managers.StaticMemoryPolicy}
+	if config := in.State.Facts().Config; config != nil {
+		policies = managers.Policies(config)
+	}
+	profile := in.profile()
+	return policies.Involved(managers.Behaviours(profile), numa.Request{Pod: in.Pod, QOS: footprint.QOS(in.Pod, profile), Resize: in.Operation == Resize})
+}
+
+// involvedManagers narrows couldInvolve by what else is known, and reports what
+// it had to assume.
+func involvedManagers(in Input) (involved numa.Involved, findings []Finding) {
+	involved, facts := couldInvolve(in), in.State.Facts()
+	if involved.Devices {
+		involved.Devices, findings = usesDevicePlugin(in)
+	}
+	if facts.Config != nil {
+		involved.Topology = involved.Topology && (involved.CPU || involved.Memory || involved.Devices)
+		return involved, findings
+	}
+
+	var cpuPolicy, memoryPolicy string
+	if facts.Checkpoints != nil {
+		cpuPolicy, memoryPolicy = facts.Checkpoints.CPUManagerPolicy, facts.Checkpoints.MemoryManagerPolicy
+	}
+	if involved.CPU && cpuPolicy == managers.StaticCPUPolicy || involved.Memory && memoryPolicy == managers.StaticMemoryPolicy {
+		return involved, []Finding{unknown("a checkpoint shows a static policy that acts on this pod, and the kubelet's configuration is not known", in.fetch(nodestate.SourceConfig))}
+	}
+	var defaults []string
+	if involved.CPU && cpuPolicy == "" {
+		defaults = append(defaults, "cpuManagerPolicy is none")
+	}
+	if involved.Memory && memoryPolicy == "" {
+		defaults = append(defaults, "memoryManagerPolicy is None")
+	}
+	if involved.Devices {
+		defaults = append(defaults, "topologyManagerPolicy is none")
+	}
+	if len(defaults) > 0 {
+		findings = append(findings, in.withConfig(words.List(defaults))...)
+	}
+	return numa.Involved{Devices: involved.Devices}, findings
+}
+
+// usesDevicePlugin reports whether a device plugin serves one of the pod's resources.
+func usesDevicePlugin(in Input) (uses bool, findings []Finding) {
+	if in.State.Facts().Checkpoints != nil {
+		return in.unreadable(nodestate.SourceDeviceCheckpoint) != nil || slices.ContainsFunc(managers.Recorded(in.State).Devices, func(pool numa.DevicePool) bool {
+			for c := range footprint.Containers(&in.Pod.Spec) {
+				if _, ok := c.Resources.Limits[pool.Resource]; ok {
+					return true
+				}
+			}
+			return false
+		}), nil
+	}
+	for _, name := range extendedLimits(in) {
+		switch {
+		case in.unreadable(nodestate.SourceDeviceCheckpoint) != nil:
+			return true, nil
+		case managers.IsWellKnownDevice(name):
+			uses, findings = true, append(findings, assumed("a device plugin serves "+string(name)+", as is usual", in.fetchHost()))
+		default:
+			findings = append(findings, assumed("no device plugin serves "+string(name), in.fetchHost()))
+		}
+	}
+	return uses, findings
+}
+
+// extendedLimits returns, sorted, the resources with a limit in the pod that the
+// Node lists and that a device plugin might serve.
+func extendedLimits(in Input) []v1.ResourceName {
+	var names []v1.ResourceName
+	for c := range footprint.Containers(&in.Pod.Spec) {
+		for name := range footprint.Scalars(c.Resources.Limits) {
+			if _, listed := in.State.Allocatable(name); listed && !managed.IsCoresResource(name) && footprint.IsExtended(name) {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}

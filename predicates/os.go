@@ -1,0 +1,38 @@
+package predicates
+
+import (
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+)
+
+// OSLabel refuses a pod whose own label kubernetes.io/os names another
+// operating system than the kubelet's. A nodeSelector with that key is a matter
+// for NodeAffinity.
+var OSLabel = Check{Name: "OSLabel", Run: checkOSLabel,
+	Applies: func(in Input) bool { _, ok := in.Pod.Labels[v1.LabelOSStable]; return ok }}
+
+// OSField refuses a pod whose spec.os names another operating system than the
+// kubelet's.
+var OSField = Check{Name: "OSField", Run: checkOSField,
+	Applies: func(in Input) bool { return in.Pod.Spec.OS != nil }}
+
+func checkOSLabel(in Input) []Finding {
+	wanted := v1.OSName(in.Pod.Labels[v1.LabelOSStable])
+	if wanted == in.State.OS() {
+		return nil
+	}
+	return []Finding{Reject("PodOSSelectorNodeLabelDoesNotMatch",
+		"Failed to admit pod as the `kubernetes.io/os` label doesn't match node label",
+		Note{Field: "metadata.labels", Text: fmt.Sprintf("the pod is labelled %s=%s, and the node runs %s", v1.LabelOSStable, wanted, in.State.OS())})}
+}
+
+func checkOSField(in Input) []Finding {
+	wanted := in.Pod.Spec.OS.Name
+	if wanted == in.State.OS() {
+		return nil
+	}
+	return []Finding{Reject("PodOSNotSupported",
+		"Failed to admit pod as the OS field doesn't match node OS",
+		Note{Field: "spec.os.name", Text: fmt.Sprintf("the pod is for %s, and the node runs %s", wanted, in.State.OS())})}
+}

@@ -1,0 +1,59 @@
+package predicates
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// HostPorts refuses a pod that wants a host port which another pod reserves.
+// Only app containers and sidecars count, on both sides. The kubelet goes by
+// the specs alone, and never looks at the host's sockets.
+var HostPorts = Check{Name: "HostPorts", Run: checkHostPorts,
+	Needs: []nodestate.Source{nodestate.SourcePods, nodestate.SourceStaticPods},
+	Applies: func(in Input) bool {
+		for range footprint.HostPorts(in.Pod) {
+			return true
+		}
+		return false
+	}}
+
+// PortConflict is the evidence that a host port is taken.
+type PortConflict struct {
+	// Container and Port are the pod's own.
+	Container string
+	Port      v1.ContainerPort
+	Holder    nodestate.PortHolder
+}
+
+func (c PortConflict) String() string {
+	wanted, held := words.Port(c.Port), words.Port(c.Holder.Port)
+	text := fmt.Sprintf("%s is held by %s, container %s", wanted, footprint.Name(c.Holder.Pod), c.Holder.Container)
+	if held != wanted {
+		text += ", as " + held
+	}
+	return text
+}
+
+func checkHostPorts(in Input) []Finding {
+	var findings []Finding
+	held := in.State.HostPorts()
+	for container, port := range footprint.HostPorts(in.Pod) {
+		i, _ := slices.BinarySearchFunc(held, port.HostPort, func(h nodestate.PortHolder, number int32) int {
+			return cmp.Compare(h.Port.HostPort, number)
+		})
+		for ; i < len(held) && held[i].Port.HostPort == port.HostPort; i++ {
+			if footprint.PortsClash(port, &held[i].Port) {
+				findings = append(findings, rejectPredicate("NodePorts", "node(s) didn't have free ports for the requested pod ports",
+					PortConflict{Container: container.Name, Port: *port, Holder: held[i]}))
+			}
+		}
+	}
+	return findings
+}

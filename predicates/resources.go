@@ -1,0 +1,109 @@
+package predicates
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/managed"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// Resources refuses a pod that asks for more than the node has left: of pod
+// slots, CPU, memory, ephemeral storage, and then of each other resource by
+// name. A request of zero always fits. An extended resource that the node does
+// not list is not checked at all, whereas one listed as 0 refuses the pod.
+var Resources = Check{Name: "Resources", Run: checkResources,
+	Needs: []nodestate.Source{nodestate.SourceNode, nodestate.SourcePods, nodestate.SourceStaticPods, nodestate.SourceAllocationCheckpoint}}
+
+// deviceClassPrefix starts the name of a resource that stands for a DRA device class.
+const deviceClassPrefix = "deviceclass.resource.kubernetes.io/"
+
+func checkResources(in Input) []Finding {
+	profile := in.profile()
+	findings := judgeRequest(in, profile, v1.ResourcePods, 1)
+
+	var unlisted []v1.ResourceName
+	requested := footprint.RulesOf(profile).Requested(in.Pod, func(container string, name v1.ResourceName) bool {
+		if backedByClaim(in.Pod, profile, container, name) {
+			return true
+		}
+		if _, listed := in.State.Allocatable(name); listed || !footprint.IsExtended(name) {
+			return false
+		}
+		unlisted = append(unlisted, name)
+		return true
+	})
+	for name, amount := range requested.All() {
+		findings = append(findings, judgeRequest(in, profile, name, amount)...)
+	}
+
+	slices.Sort(unlisted)
+	for _, name := range slices.Compact(unlisted) {
+		if !managed.IsCoresResource(name) { // WorkloadCapacity has more to say of those
+			findings = append(findings, notChecked(name, "the node does not list it, so the pod would run without it"))
+		}
+	}
+	return append(findings, claimAmountGaps(in, profile)...)
+}
+
+func judgeRequest(in Input, profile release.Profile, name v1.ResourceName, requested int64) []Finding {
+	allocatable, listed := in.State.Allocatable(name)
+	used := in.State.Used(name)
+	if requested == footprint.TooLarge || used == footprint.TooLarge || allocatable == footprint.TooLarge {
+		return []Finding{unknown(fmt.Sprintf("an amount of %s is negative or overflows int64; a kubelet bug lets it wrap around, and may admit the pod", name), "")}
+	}
+	if requested <= allocatable-used {
+		return nil
+	}
+	if name != v1.ResourcePods && !footprint.IsStandard(name) {
+		if !footprint.IsCounted(name) {
+			return []Finding{notChecked(name, "the kubelet ignores a resource of that name")}
+		}
+		if leftToDRA(profile, allocatable, listed) {
+			return []Finding{notChecked(name, "with DRAExtendedResource on, this kubelet skips a resource that the node has none of")}
+		}
+	}
+	shortage := Shortage{Resource: name, Requested: requested, Used: used, Allocatable: allocatable, state: in.State}
+	return []Finding{{Severity: Rejection, Reason: "OutOf" + string(name), Evidence: shortage}}
+}
+
+func notChecked(name v1.ResourceName, why string) Finding {
+	return Finding{Severity: Warning, Evidence: Note{Text: fmt.Sprintf("the request for %s is not checked: %s", name, why)}}
+}
+
+func leftToDRA(profile release.Profile, allocatable int64, listed bool) bool {
+	return profile.Enabled(release.DRAExtendedResource) &&
+		(!listed && profile.Does(release.DRASkipsUnlistedScalars) || allocatable == 0 && profile.Does(release.DRASkipsZeroScalars))
+}
+
+func backedByClaim(pod *v1.Pod, profile release.Profile, container string, name v1.ResourceName) bool {
+	return profile.Does(release.DRASkipsClaimedRequests) && mappedToClaim(pod, profile, container, name) &&
+		(footprint.IsExtended(name) || strings.HasPrefix(string(name), deviceClassPrefix))
+}
+
+// mappedToClaim reports whether the scheduler met a request with a DRA claim.
+func mappedToClaim(pod *v1.Pod, profile release.Profile, container string, name v1.ResourceName) bool {
+	status := pod.Status.ExtendedResourceClaimStatus
+	return status != nil && profile.Enabled(release.DRAExtendedResource) &&
+		slices.ContainsFunc(status.RequestMappings, func(m v1.ContainerExtendedResourceRequest) bool {
+			return m.ContainerName == container && m.ResourceName == string(name)
+		})
+}
+
+func claimAmountGaps(in Input, profile release.Profile) []Finding {
+	if !profile.Does(release.ClaimAmountsInRetiredField) || !profile.Enabled(release.DRANodeAllocatableResources) {
+		return nil
+	}
+	for _, pod := range append(in.State.Pods(), in.Pod) {
+		if len(pod.Status.NodeAllocatableResourceClaimStatuses) > 0 {
+			return []Finding{unknown(fmt.Sprintf("%s has claims on node resources, and the alpha gate %s is not modelled for kubelet %s",
+				footprint.Name(pod), release.DRANodeAllocatableResources.Name, profile), "")}
+		}
+	}
+	return nil
+}

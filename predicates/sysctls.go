@@ -1,0 +1,124 @@
+package predicates
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+	utilsysctl "k8s.io/component-helpers/node/util/sysctl"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodefit/nodefit/internal/release"
+)
+
+// Sysctls refuses a sysctl that is neither safe on the node's kernel nor listed
+// in allowedUnsafeSysctls, and one whose namespace the pod shares with the host.
+var Sysctls = Check{Name: "Sysctls", Run: checkSysctls,
+	Applies: func(in Input) bool {
+		return in.Pod.Spec.SecurityContext != nil && len(in.Pod.Spec.SecurityContext.Sysctls) > 0
+	}}
+
+type safeSysctl struct {
+	// kernel is the first Linux version to keep it per namespace, if that matters.
+	kernel string
+	// since is set if not every kubelet release counts it as safe.
+	since *release.Behaviour
+}
+
+var safeSysctls = map[string]safeSysctl{
+	"kernel.shm_rmid_forced":              {},
+	"net.ipv4.ip_local_port_range":        {},
+	"net.ipv4.ip_local_reserved_ports":    {kernel: "3.16"},
+	"net.ipv4.ip_unprivileged_port_start": {},
+	"net.ipv4.ping_group_range":           {},
+	"net.ipv4.tcp_fin_timeout":            {kernel: "4.6"},
+	"net.ipv4.tcp_keepalive_intvl":        {kernel: "4.5"},
+	"net.ipv4.tcp_keepalive_probes":       {kernel: "4.5"},
+	"net.ipv4.tcp_keepalive_time":         {kernel: "4.5"},
+	"net.ipv4.tcp_notsent_lowat":          {kernel: "4.6", since: &release.TrustsTCPTuningSysctls},
+	"net.ipv4.tcp_rmem":                   {kernel: "4.15"},
+	"net.ipv4.tcp_slow_start_after_idle":  {kernel: "4.15", since: &release.TrustsTCPTuningSysctls},
+	"net.ipv4.tcp_syncookies":             {},
+	"net.ipv4.tcp_wmem":                   {kernel: "4.15"},
+}
+
+func checkSysctls(in Input) []Finding {
+	var findings []Finding
+	for i, sysctl := range in.Pod.Spec.SecurityContext.Sysctls {
+		findings = append(findings, checkSysctl(in, i, utilsysctl.NormalizeName(sysctl.Name))...)
+	}
+	return findings
+}
+
+func checkSysctl(in Input, index int, name string) (findings []Finding) {
+	forbid := func(message, text string) Finding {
+		note := Note{Field: fmt.Sprintf("spec.securityContext.sysctls[%d]", index), Text: name + " " + text}
+		return Reject("SysctlForbidden", fmt.Sprintf("forbidden sysctl: %q %s", name, message), note)
+	}
+	namespace, _, _ := utilsysctl.GetNamespace(name)
+	whyUnsafe, findings := unsafeBecause(in, name)
+	if whyUnsafe != "" {
+		var listed bool
+		if namespace, listed = allowedAsUnsafe(in.config().AllowedUnsafeSysctls, name); !listed {
+			return in.withConfig("allowedUnsafeSysctls is empty",
+				forbid("not allowlisted", whyUnsafe+", and the kubelet's allowedUnsafeSysctls does not list it"))
+		}
+	}
+	if field := sharedWithHost(&in.Pod.Spec, namespace); field != "" {
+		return []Finding{forbid(fmt.Sprintf("not allowed with host %s enabled", namespace), "would change the host, since the pod has "+field)}
+	}
+	return findings
+}
+
+// unsafeBecause returns "" for a safe sysctl, and any assumption behind that.
+func unsafeBecause(in Input, name string) (string, []Finding) {
+	safe, known := safeSysctls[name]
+	switch {
+	case !known || in.State.OS() != v1.Linux:
+		return "is not a safe sysctl", nil
+	case safe.since != nil && !in.profile().Does(*safe.since):
+		return "is not yet a safe sysctl in kubelet " + in.profile().String(), nil
+	case safe.kernel == "":
+		return "", nil
+	}
+	kernel := cmp.Or(in.State.Facts().KernelVersion, in.State.Node().Status.NodeInfo.KernelVersion)
+	if kernel == "" {
+		return "", []Finding{assumed("the kernel is "+safe.kernel+" or later, which "+name+" needs", in.fetchHost())}
+	}
+	if running, err := version.ParseGeneric(kernel); err != nil || running.LessThan(version.MustParseGeneric(safe.kernel)) {
+		return fmt.Sprintf("is safe only from kernel %s (the node has %s)", safe.kernel, kernel), nil
+	}
+	return "", nil
+}
+
+// allowedAsUnsafe returns the namespace of the entry that allows name. An exact
+// entry wins over a pattern.
+func allowedAsUnsafe(entries []string, name string) (utilsysctl.Namespace, bool) {
+	for _, wantPattern := range [...]bool{false, true} {
+		i := slices.IndexFunc(entries, func(entry string) bool {
+			_, text, isPattern := utilsysctl.GetNamespace(entry)
+			return isPattern == wantPattern && (text == name || isPattern && strings.HasPrefix(name, text))
+		})
+		if i >= 0 {
+			namespace, _, _ := utilsysctl.GetNamespace(entries[i])
+			return namespace, true
+		}
+	}
+	return utilsysctl.UnknownNamespace, false
+}
+
+// sharedWithHost returns the setting by which a pod shares a namespace, or "".
+func sharedWithHost(spec *v1.PodSpec, namespace utilsysctl.Namespace) string {
+	switch {
+	case namespace == utilsysctl.NetNamespace && spec.HostNetwork:
+		return "hostNetwork"
+	case namespace == utilsysctl.IPCNamespace && spec.HostIPC:
+		return "hostIPC"
+	case namespace == utilsysctl.UserNamespace && ptr.Deref(spec.HostUsers, true):
+		return "no hostUsers: false"
+	}
+	return ""
+}

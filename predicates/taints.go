@@ -1,0 +1,52 @@
+package predicates
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/klog/v2"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/release"
+)
+
+// Taints refuses a pod that does not tolerate one of the node's NoExecute
+// taints. Other effects are the scheduler's business, tolerationSeconds is
+// ignored, and static pods are exempt.
+var Taints = Check{Name: "Taints", Needs: needsNode, Run: checkTaints,
+	Applies: func(in Input) bool { return !footprint.IsStatic(in.Pod) }}
+
+// UntoleratedTaint is the evidence that a taint keeps the pod off the node.
+type UntoleratedTaint struct {
+	Taint v1.Taint `json:"taint"`
+}
+
+func (u UntoleratedTaint) String() string { return u.Taint.ToString() + " is not tolerated" }
+
+func checkTaints(in Input) []Finding {
+	var findings []Finding
+	taints := in.State.Node().Spec.Taints
+	for i := range taints {
+		if taint := &taints[i]; taint.Effect == v1.TaintEffectNoExecute && !in.tolerates(taint) {
+			rejection := rejectPredicate("TaintToleration", "node(s) had taints that the pod didn't tolerate", UntoleratedTaint{*taint})
+			if comparesWith(in.Pod, taint) {
+				findings = append(findings, in.withGate(release.TaintTolerationComparisonOperators, rejection)...)
+			} else {
+				findings = append(findings, rejection)
+			}
+		}
+	}
+	return findings
+}
+
+func (in Input) tolerates(taint *v1.Taint) bool {
+	comparisons := in.profile().Enabled(release.TaintTolerationComparisonOperators)
+	return corev1helpers.TolerationsTolerateTaint(klog.Logger{}, in.Pod.Spec.Tolerations, taint, comparisons)
+}
+
+func comparesWith(pod *v1.Pod, taint *v1.Taint) bool {
+	return slices.ContainsFunc(pod.Spec.Tolerations, func(t v1.Toleration) bool {
+		return t.Key == taint.Key && (t.Operator == v1.TolerationOpLt || t.Operator == v1.TolerationOpGt)
+	})
+}
