@@ -19,12 +19,13 @@ const (
 // are unknown, it follows every case and answers only if they agree.
 func (m *Managers) Admit(state State, req Request) Result {
 	in := m.policies.Involved(m.behaviours, req)
-	if !in.Any() {
+	if !in.Any() && !slices.ContainsFunc(state.Assignments, func(held Assignment) bool { return held.Pod == req.Pod.UID }) {
 		return Result{State: state}
 	}
 	if name := m.notModelled(req, in); name != "" {
 		return Result{State: state, Undetermined: doubt(CauseNotModelled, name+" is not modelled").doubt}
 	}
+	in.Topology = m.policies.aligns()
 	s := search{Managers: m, state: state, req: req, in: in, seen: map[string]bool{}}
 	s.explore()
 	return s.result()
@@ -130,7 +131,7 @@ func (a *attempt) landing() string {
 func (s *search) result() Result {
 	incomplete := s.unfinished || s.state.untracked
 	// Best effort refuses devices by their number alone, wherever they are.
-	placeMatters := s.in.CPU || s.in.Memory || s.in.Topology && s.policies.TopologyPolicy != topologyBestEffort
+	placeMatters := s.in.CPU || s.in.Memory || s.in.Devices && s.in.Topology && s.policies.TopologyPolicy != topologyBestEffort
 	switch {
 	case s.doubt != nil:
 		return Result{State: s.state, Undetermined: s.doubt}

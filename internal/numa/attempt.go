@@ -111,10 +111,8 @@ func (a *attempt) allocate(container int, chosen affinity) *halt {
 		return nil
 	}
 	a.own[container].Affinity = chosen.nodes
-	for _, book := range a.plugins {
-		if stop := a.allocateDevices(book, container, chosen.nodes); stop != nil {
-			return stop
-		}
+	if stop := a.allocateDevices(container, chosen.nodes); stop != nil {
+		return stop
 	}
 	if stop := a.allocateCPUs(container, chosen.nodes); stop != nil {
 		return stop
@@ -155,7 +153,10 @@ func (a *attempt) placements() []Assignment {
 // after returns the holdings with all that the attempt has handed out.
 func (a *attempt) after() holdings {
 	others := slices.DeleteFunc(slices.Clone(a.before.assignments), func(held Assignment) bool { return a.numberOf(held) >= 0 })
-	after := holdings{assignments: append(others, a.placements()...), memory: a.before.memory}
+	after := holdings{assignments: append(others, a.placements()...), memory: a.before.memory, sharedCPUs: a.before.sharedCPUs}
+	if a.cpuBook != nil {
+		after.sharedCPUs = a.cpuBook.shared
+	}
 	if a.memoryBook != nil {
 		after.memory = a.memoryBook.accounts
 	}

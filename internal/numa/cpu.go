@@ -5,18 +5,20 @@ import (
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/utils/cpuset"
 )
 
 // cpuBook is the CPU manager's state during an attempt.
 type cpuBook struct {
-	free     cpuMask // neither reserved nor held
-	reusable cpuMask // held by this pod's init containers alone
+	free     cpuMask       // neither reserved nor held
+	reusable cpuMask       // held by this pod's init containers alone
+	shared   cpuset.CPUSet // see State.SharedCPUs
 }
 
 func (a *attempt) openCPUBook() *halt {
-	book := &cpuBook{free: a.cpus.where(func(cpu int) bool { return !a.reservedCPUs[cpu] }), reusable: a.cpus.none()}
+	taken := a.cpus.none()
 	for _, held := range a.before.assignments {
-		if !a.cpus.mark(book.free, held.CPUs, false) {
+		if !a.cpus.mark(taken, held.CPUs, true) {
 			return doubt(CauseInconsistentState,
 				fmt.Sprintf("container %q of pod %q holds CPUs %s, which are not all online", held.Container, held.Pod, held.CPUs))
 		}
@@ -24,7 +26,9 @@ func (a *attempt) openCPUBook() *halt {
 	if a.cpuOptions[optionSpreadNodes] && a.cpus.nodeSet.size() > maxHintNodes {
 		return tooManyNodes(a.cpus.nodeSet)
 	}
-	a.cpuBook = book
+	a.cpus.mark(taken, a.before.sharedCPUs, false)
+	free := a.cpus.where(func(cpu int) bool { return !taken[cpu] && !a.reservedCPUs[cpu] })
+	a.cpuBook = &cpuBook{free: free, reusable: a.cpus.none(), shared: a.before.sharedCPUs}
 	return nil
 }
 
@@ -86,6 +90,7 @@ func (a *attempt) allocateCPUs(container int, nodes NodeSet) *halt {
 		}
 		own.CPUs = a.cpus.set(taken)
 		a.cpus.mark(book.free, own.CPUs, false)
+		book.shared = book.shared.Difference(own.CPUs)
 	}
 	a.cpus.mark(book.reusable, own.CPUs, handsOn(a.req.Pod, container))
 	return nil

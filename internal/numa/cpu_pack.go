@@ -107,7 +107,8 @@ func (p *packer) parentOf(g *grouping) *grouping {
 	return p.inner
 }
 
-// takeWhole takes each group that is all free and no larger than what is still wanted.
+// takeWhole takes each group that is all free and no larger than what is still wanted. For sockets and cores the
+// kubelet takes "all" to be the usual size, so it also takes the busy CPUs of a larger one.
 func (p *packer) takeWhole(g *grouping) {
 	if !slices.ContainsFunc(g.members, func(cpus []int) bool { return len(cpus) <= p.wanted }) {
 		return

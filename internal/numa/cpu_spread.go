@@ -97,7 +97,14 @@ func (s spreader) bestExtra(nodes, left []int, rest int) (best []int, least floa
 				continue
 			}
 			then := slices.Clone(left)
-			if _, err := s.turns(extra, then, rest); err != nil {
+			deduct := func(node, n int) bool {
+				if then[node] < n {
+					return false
+				}
+				then[node] -= n
+				return true
+			}
+			if err := s.inTurns(extra, rest, deduct); err != nil {
 				return nil, 0, err
 			}
 			if unevenness := s.unevenness(then); unevenness < least {
@@ -108,21 +115,20 @@ func (s spreader) bestExtra(nodes, left []int, rest int) (best []int, least floa
 	return best, least, nil
 }
 
-// turns goes round the nodes, taking a unit from left each time, and returns the node of each turn.
-func (s spreader) turns(nodes, left []int, rest int) ([]int, error) {
-	var turns []int
+// inTurns goes round the nodes, taking a unit from each that has one, until it has the rest.
+func (s spreader) inTurns(nodes []int, rest int, take func(node, n int) bool) error {
 	for rest > 0 {
 		before := rest
 		for _, node := range nodes {
-			if rest > 0 && left[node] >= s.unit {
-				left[node], rest, turns = left[node]-s.unit, rest-s.unit, append(turns, node)
+			if rest > 0 && take(node, s.unit) {
+				rest -= s.unit
 			}
 		}
 		if rest == before {
-			return nil, errSpreadLoops
+			return errSpreadLoops
 		}
 	}
-	return turns, nil
+	return nil
 }
 
 // unevenness is the standard deviation of what is left, with the kubelet's rounding, which decides ties.
@@ -142,30 +148,30 @@ func (s spreader) unevenness(left []int) float64 {
 }
 
 func (m *Managers) carryOut(s spreader, plan spreadPlan, free cpuMask) (cpuMask, error) {
-	l, share, left := m.cpus, s.share(len(plan.nodes)), slices.Clone(s.free)
-	taken := l.none()
-	takeFrom := func(node, n int) {
-		taken.add(l.pack(l.where(func(cpu int) bool { return free[cpu] && !taken[cpu] && l.nodes.groupOf[cpu] == node }), n, false))
+	l, share := m.cpus, s.share(len(plan.nodes))
+	taken, missing := l.none(), s.wanted
+	takeFrom := func(node, n int) bool {
+		left := l.where(func(cpu int) bool { return free[cpu] && !taken[cpu] && l.nodes.groupOf[cpu] == node })
+		if left.count() < n {
+			return false
+		}
+		cpus := l.pack(left, n, false)
+		taken.add(cpus)
+		missing -= cpus.count()
+		return true
 	}
 	if !m.behaviours.SpreadKeepsShare {
 		for _, node := range plan.nodes {
-			share = min(share, left[node]/s.unit*s.unit)
+			share = min(share, s.free[node]/s.unit*s.unit)
 		}
 	}
 	for _, node := range plan.nodes {
-		if left[node] >= share {
-			takeFrom(node, share)
-			left[node] -= share
-		}
+		takeFrom(node, share)
 	}
-	turns, err := s.turns(plan.extra, left, s.wanted-share*len(plan.nodes))
-	if err != nil {
+	if err := s.inTurns(plan.extra, s.wanted-share*len(plan.nodes), takeFrom); err != nil {
 		return nil, err
 	}
-	for _, node := range turns {
-		takeFrom(node, s.unit)
-	}
-	if missing := s.wanted - taken.count(); missing > 0 {
+	if missing > 0 {
 		return nil, spreadMiscount{missing}
 	}
 	return taken, nil

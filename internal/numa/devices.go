@@ -75,7 +75,21 @@ func (a *attempt) pluginHints(book *deviceBook, container int) (hints, *halt) {
 	}, nil
 }
 
-func (a *attempt) allocateDevices(book *deviceBook, container int, nodes NodeSet) *halt {
+func (a *attempt) allocateDevices(container int, nodes NodeSet) *halt {
+	var first *halt
+	for _, book := range a.plugins {
+		switch stop := a.allocateFromPlugin(book, container, nodes); {
+		case first == nil:
+			first = stop
+		case stop != nil:
+			first.refusal.OtherMessages = append(first.refusal.OtherMessages, stop.refusal.Message)
+			first.refusal.Demands = append(first.refusal.Demands, stop.refusal.Demands...)
+		}
+	}
+	return first
+}
+
+func (a *attempt) allocateFromPlugin(book *deviceBook, container int, nodes NodeSet) *halt {
 	own := &a.own[container]
 	asked, named := a.deviceLimit(book, container)
 	if named && (a.behaviours.AllocatesDRABackedDevices || !servedByClaim(a.req.Pod, own.Container, book.resource)) {

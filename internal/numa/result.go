@@ -39,6 +39,8 @@ type Result struct {
 // Refusal is the kubelet's rejection and the figures behind it.
 type Refusal struct {
 	Reason, Message string
+	// OtherMessages may be given in place of Message, when several plugins object: the kubelet asks them in map order.
+	OtherMessages []string
 	// Container could not be placed. It is empty if the pod was aligned as a whole.
 	Container string
 	// Demands are the resources that had to be placed together. If none is Short, each fits by itself, but not on the

@@ -19,6 +19,9 @@ type State struct {
 	// in and drop them with Without. If nil it is worked out from Assignments, which is exact unless blocks on one NUMA
 	// node span different sets of nodes.
 	Memory map[int]MemoryAccount
+	// SharedCPUs is the CPU checkpoint's defaultCpuSet, and may be left empty. It matters only if an assignment names one
+	// of them too: where cores differ in their number of threads, the kubelet can give a CPU twice and then release it.
+	SharedCPUs cpuset.CPUSet
 
 	// others are the further ways in which admitted pods may have landed, had they been given other devices.
 	others []holdings
@@ -30,6 +33,7 @@ type State struct {
 type holdings struct {
 	assignments []Assignment
 	memory      map[int]MemoryAccount
+	sharedCPUs  cpuset.CPUSet
 }
 
 // Assignment is what one container holds.
@@ -113,23 +117,33 @@ func (s State) Without(gone func(Assignment) bool) State {
 }
 
 func (s State) possibilities() []holdings {
-	return append([]holdings{{s.Assignments, s.Memory}}, s.others...)
+	return append([]holdings{{s.Assignments, s.Memory, s.SharedCPUs}}, s.others...)
 }
 
 func (s State) holding(all []holdings) State {
-	s.Assignments, s.Memory, s.others = all[0].assignments, all[0].memory, all[1:]
+	s.Assignments, s.Memory, s.SharedCPUs = all[0].assignments, all[0].memory, all[0].sharedCPUs
+	s.others = all[1:]
 	return s
 }
 
 func (h holdings) without(gone func(Assignment) bool) holdings {
-	after := holdings{memory: cloneAccounts(h.memory)}
+	books := cloneAccounts(h.memory)
+	after := holdings{assignments: slices.DeleteFunc(slices.Clone(h.assignments), gone), memory: books, sharedCPUs: h.sharedCPUs}
 	for _, a := range h.assignments {
 		if !gone(a) {
-			after.assignments = append(after.assignments, a)
 			continue
 		}
 		for _, block := range a.Memory {
-			accounts(after.memory).release(block)
+			books.release(block)
+		}
+		released := a.CPUs
+		for _, sibling := range after.assignments {
+			if sibling.Pod == a.Pod {
+				released = released.Difference(sibling.CPUs)
+			}
+		}
+		if !released.IsEmpty() {
+			after.sharedCPUs = after.sharedCPUs.Union(released)
 		}
 	}
 	return after

@@ -58,7 +58,7 @@ type DeviceView struct {
 
 // View lists the NUMA nodes in order, followed by [NoNode] if any device belongs there.
 func (m *Managers) View(state State) []NodeView {
-	books := m.accountsOf(holdings{state.Assignments, state.Memory})
+	books := m.accountsOf(state.possibilities()[0])
 	devices := deviceViews(state)
 	devicesWhere := func(keep func(on NodeSet) bool) []DeviceView {
 		return slices.DeleteFunc(slices.Clone(devices), func(d DeviceView) bool { return !keep(d.Nodes) })

@@ -1,0 +1,199 @@
+//go:build linux
+
+package managers
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/kubernetes/pkg/apis/core/v1/helper/qos"
+
+	"github.com/nodefit/nodefit/internal/numa"
+)
+
+// sequence is the life of one node, lived by the real managers and by ours.
+type sequence struct {
+	t *testing.T
+	generator
+	kubelet *upstream
+	ours    *numa.Managers
+	// carried is the state that follows from our own answers. It is read anew only after events that we do not predict.
+	carried numa.State
+	tally   *tally
+	history []string
+}
+
+func runSequence(t *testing.T, g generator, n node, admissions int, tally *tally) {
+	ours, err := numa.New(n.machine, n.policies, numa.Behaviours{})
+	if err != nil {
+		kubelet := &upstream{node: n, dir: stateDir(t), kubeletPods: &kubeletPods{}}
+		defer kubelet.close(t)
+		if kubelet.start(nil) == nil {
+			t.Fatalf("the kubelet starts with %+v, which we refuse: %v", n, err)
+		}
+		return
+	}
+	s := &sequence{t: t, generator: g, kubelet: newUpstream(t, n), ours: ours, carried: numa.State{Devices: n.pools}, tally: tally}
+	defer s.kubelet.close(t)
+	for i := range n.pools {
+		s.kubelet.runPlugin(t, &n.pools[i], g.percent(50))
+	}
+	for end := tally.steps + admissions; tally.steps < end && s.step(); {
+	}
+}
+
+// step reports whether the kubelet is still up.
+func (s *sequence) step() bool {
+	pods := s.kubelet.active()
+	switch roll := s.IntN(100); {
+	case len(pods) == 0 || roll < 58:
+		s.admit(numa.Request{Pod: s.pod(fmt.Sprint("pod", len(s.history)), s.kubelet.node)})
+	case roll < 84:
+		s.remove(oneOf(s.generator, pods...))
+	case roll < 89:
+		s.startContainers(oneOf(s.generator, pods...))
+	case roll < 92:
+		s.admit(numa.Request{Pod: s.changed(oneOf(s.generator, pods...)), Resize: true})
+	case roll < 95:
+		return s.restart(pods)
+	case len(s.kubelet.node.pools) > 0:
+		s.disturbPlugin(&s.kubelet.node.pools[s.IntN(len(s.kubelet.node.pools))])
+	}
+	return true
+}
+
+func (s *sequence) note(format string, args ...any) {
+	s.history = append(s.history, fmt.Sprintf(format, args...))
+}
+
+func (s *sequence) admit(req numa.Request) {
+	req.QOS = qos.GetPodQOS(req.Pod)
+	s.note("admit %s (resize %t, running %v): %s", req.Pod.Name, req.Resize, req.Running, describe(req.Pod))
+	observed := s.kubelet.state()
+	fresh, carried := s.ours.Admit(observed, req), s.ours.Admit(s.carried, req)
+	if u := fresh.Undetermined; u != nil && u.Cause == numa.CauseKubeletFault {
+		// The real manager would never return.
+		s.tally.outcomes[u.Detail]++
+		return
+	}
+	blind, hidden := s.admitBlind(observed, req)
+	want := s.kubelet.admit(req)
+	s.tally.add(want, fresh)
+	s.compare("from the checkpoints", req, fresh, want, true)
+	s.compare("carried forward", req, carried, want, len(observed.Devices) == 0)
+	if hidden {
+		s.compare("with free devices' NUMA nodes unknown", req, blind, want, false)
+	}
+	if !want.Admit && !req.Resize {
+		s.kubelet.remove(req.Pod)
+	}
+	if s.carried = carried.State; carried.Undetermined != nil {
+		s.carried = s.kubelet.state()
+	}
+}
+
+// admitBlind knows only what the device checkpoint tells: the NUMA nodes of devices that are held.
+func (s *sequence) admitBlind(state numa.State, req numa.Request) (result numa.Result, hidden bool) {
+	state.Devices = slices.Clone(state.Devices)
+	for i, pool := range state.Devices {
+		state.Devices[i].Devices = slices.Clone(pool.Devices)
+		for j, d := range pool.Devices {
+			held := slices.ContainsFunc(state.Assignments, func(a numa.Assignment) bool { return slices.Contains(a.Devices[pool.Resource], d.ID) })
+			if !held && len(d.Nodes.IDs()) <= 1 {
+				state.Devices[i].Devices[j] = numa.Device{ID: d.ID, Unhealthy: d.Unhealthy, NodesUnknown: true}
+				hidden = true
+			}
+		}
+	}
+	// The search is costly, so it is sampled.
+	if !hidden || !s.percent(25) {
+		return result, false
+	}
+	return s.ours.Admit(state, req), true
+}
+
+func (s *sequence) remove(pod *v1.Pod) {
+	s.note("remove %s", pod.Name)
+	s.kubelet.remove(pod)
+	s.carried = s.carried.Without(func(a numa.Assignment) bool { return a.Pod == pod.UID })
+}
+
+// startContainers makes the memory manager release what init containers still hold.
+func (s *sequence) startContainers(pod *v1.Pod) {
+	s.note("start %s", pod.Name)
+	s.kubelet.memory.AddContainer(quiet, pod, &pod.Spec.Containers[0], pod.Name)
+	s.carried = s.kubelet.state()
+}
+
+// changed returns the pod with other resources in one container.
+func (s *sequence) changed(pod *v1.Pod) *v1.Pod {
+	pod = pod.DeepCopy()
+	pod.Spec.Containers[0].Resources = s.resources(s.kubelet.node)
+	return pod
+}
+
+// restart admits every pod again, running or not, before or after its plugins are back.
+func (s *sequence) restart(pods []*v1.Pod) bool {
+	running := map[types.UID][]string{}
+	for _, pod := range pods {
+		if s.percent(70) {
+			for _, c := range containers(pod) {
+				if c.RestartPolicy != nil || c.Name[0] == 'a' {
+					running[pod.UID] = append(running[pod.UID], c.Name)
+				}
+			}
+		}
+	}
+	s.kubelet.syncing.Store(true)
+	defer s.kubelet.syncing.Store(false)
+	if err := s.kubelet.start(running); err != nil {
+		// The CPU and memory managers can write checkpoints that they then refuse to read.
+		s.tally.outcomes["the kubelet could not restart"]++
+		return false
+	}
+	pools := s.kubelet.node.pools
+	for i := range pools {
+		if pools[i].Plugin = numa.PluginAwaited; s.percent(50) {
+			s.kubelet.runPlugin(s.t, &pools[i], s.percent(50))
+		}
+	}
+	s.note("restart with %+v", pools)
+	s.carried = s.kubelet.state()
+	for _, pod := range pods {
+		if s.percent(10) {
+			pod = s.changed(pod)
+		}
+		s.admit(numa.Request{Pod: pod, Running: running[pod.UID]})
+	}
+	for i := range pools {
+		s.kubelet.runPlugin(s.t, &pools[i], s.percent(50))
+	}
+	s.carried = s.kubelet.state()
+	return true
+}
+
+func (s *sequence) disturbPlugin(pool *numa.DevicePool) {
+	if pool.Plugin == numa.PluginRunning && s.percent(30) {
+		s.kubelet.stopPlugin(pool)
+	} else {
+		d := &pool.Devices[s.IntN(len(pool.Devices))]
+		d.Unhealthy = !d.Unhealthy
+		s.kubelet.runPlugin(s.t, pool, s.percent(50))
+	}
+	s.note("plugin now %+v", *pool)
+	s.carried = s.kubelet.state()
+}
+
+func describe(pod *v1.Pod) string {
+	text := fmt.Sprint(qos.GetPodQOS(pod), " pod-level=", pod.Spec.Resources != nil)
+	for _, c := range containers(pod) {
+		text += fmt.Sprintf("\n    %s sidecar=%t", c.Name, c.RestartPolicy != nil)
+		for name, quantity := range c.Resources.Requests {
+			text += fmt.Sprintf(" %s=%s", name, &quantity)
+		}
+	}
+	return text
+}
