@@ -1,0 +1,78 @@
+// Package inventory holds all that was read about a cluster, from whichever
+// sources, and makes node states of it.
+package inventory
+
+import (
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// Inventory is the input of every command.
+type Inventory struct {
+	Objects *objects.Set
+	// Facts holds, by node name, what is known beyond the API objects.
+	Facts map[string]nodestate.Facts
+	// Partitioned says that the cluster has workload partitioning on.
+	Partitioned bool
+	// Rejections are the records that a patched kubelet saved, oldest first.
+	Rejections []Rejection
+
+	// LocalNode names the node whose host files were read, if any.
+	LocalNode string
+	// Used names the sources that were found without being asked for.
+	Used []string
+	// Warnings concern the input as a whole.
+	Warnings []string
+	// Assumptions stand in for reads that were refused, and bear on every answer.
+	Assumptions []string
+}
+
+// Rejection is the moment at which a kubelet refused a pod.
+type Rejection struct {
+	Time            time.Time
+	Pod             *v1.Pod
+	Reason, Message string
+	// State is the node as the kubelet saw it then.
+	State *nodestate.State
+}
+
+// Node returns the Node of that name, or nil.
+func (inv *Inventory) Node(name string) *v1.Node {
+	if i := slices.IndexFunc(inv.Objects.Nodes, func(n *v1.Node) bool { return n.Name == name }); i >= 0 {
+		return inv.Objects.Nodes[i]
+	}
+	return nil
+}
+
+// States returns the state of each of the nodes.
+func (inv *Inventory) States(nodes ...*v1.Node) []*nodestate.State {
+	podsOn := inv.PodsByNode()
+	states := make([]*nodestate.State, len(nodes))
+	for i, node := range nodes {
+		states[i] = nodestate.New(node, podsOn[node.Name], inv.FactsOf(node.Name))
+	}
+	return states
+}
+
+// FactsOf returns the facts of the named node.
+func (inv *Inventory) FactsOf(node string) nodestate.Facts {
+	facts := inv.Facts[node]
+	facts.Partitioned = facts.Partitioned || inv.Partitioned
+	return facts
+}
+
+// PodsByNode returns the pods bound to each node, finished ones too.
+func (inv *Inventory) PodsByNode() map[string][]*v1.Pod {
+	podsOn := make(map[string][]*v1.Pod, len(inv.Objects.Nodes))
+	for _, pod := range inv.Objects.Pods {
+		if pod.Spec.NodeName != "" {
+			podsOn[pod.Spec.NodeName] = append(podsOn[pod.Spec.NodeName], pod)
+		}
+	}
+	return podsOn
+}
