@@ -61,6 +61,10 @@ func (h *hints) roomFor(n need, width int) (fitsOn NodeSet, wouldFit int64) {
 
 // memoryDemands explains why no set that includes the required nodes can be given.
 func (m *Managers) memoryDemands(h hints, required NodeSet, width int) []Demand {
+	if h.among.narrowest(h.fits) == 0 {
+		// The nodes were chosen without a hint from memory. A smaller request would have had a say.
+		required, width = 0, 0
+	}
 	var demands []Demand
 	for _, n := range h.needs {
 		d := n.demand(m.nodes)
