@@ -120,3 +120,28 @@ func TestOverwrittenCombinations(t *testing.T) {
 		}
 	}
 }
+
+// The overwritten choice can name a NUMA node that lacks its share.
+func TestSpreadOverTheWrongNodes(t *testing.T) {
+	machine := machineOf(8)
+	for i := range machine.CPUs {
+		machine.CPUs[i].Socket, machine.CPUs[i].Core = i/16, i/2
+	}
+	for _, test := range []struct {
+		free       [8]int
+		pod        string
+		keepsShare bool
+		want       string
+	}{
+		{[8]int{4, 2, 4, 3, 7, 2, 1, 8}, "app cpu=20", false, "app cpu=4,14,20,29,33-39,46,55-62"},
+		{[8]int{4, 2, 4, 3, 7, 2, 1, 8}, "app cpu=20", true, unexpected("accounting error, not enough CPUs allocated, remaining: 2")},
+		{[8]int{3, 6, 1, 8, 4, 3, 4, 4}, "app cpu=27", false, "KubeletFault: the kubelet would loop for ever in distribute-cpus-across-numa"},
+	} {
+		m := managersOf(t, machine, "static "+optionSpreadNodes, Behaviours{SpreadKeepsShare: test.keepsShare})
+		held := m.cpus.set(m.cpus.where(func(cpu int) bool { return cpu%8 < 8-test.free[cpu/8] }))
+		state := State{Assignments: []Assignment{{Pod: "other", Container: "app", CPUs: held}}}
+		if got := summary(m.Admit(state, requestOf("new", test.pod))); got != test.want {
+			t.Errorf("got  %s\nwant %s", got, test.want)
+		}
+	}
+}

@@ -17,18 +17,16 @@ func withClaim(_ *State, req *Request) {
 	}
 }
 
-func gpuShortage(figures string) string {
-	return unexpected("requested number of devices unavailable for example.com/gpu. " + figures)
-}
+var oneGPUShort = unexpected("requested number of devices unavailable for example.com/gpu. Requested: 2, Available: 1")
 
 func TestDevices(t *testing.T) {
 	one, noneHealthy := []string{"app gpu=1"}, unexpected("no healthy devices present; cannot allocate unhealthy devices example.com/gpu")
 	runScenarios(t, []scenario{
 		{name: "not a plugin's", gpus: "0", pod: "app nic=5", want: "admitted"},
-		{name: "shortage", gpus: "x00", earlier: one, pod: "app gpu=2", want: gpuShortage("Requested: 2, Available: 1")},
+		{name: "shortage", gpus: "x00", earlier: one, pod: "app gpu=2", want: oneGPUShort},
 		{name: "init devices are reused", gpus: "--", pod: "init gpu=1; app gpu=2", want: "init g0; app g0,g1"},
-		{name: "reused devices leave the figures", gpus: "--", pod: "init gpu=1; app gpu=3", want: gpuShortage("Requested: 2, Available: 1")},
-		{name: "sidecar devices are not reused", gpus: "--", pod: "sidecar gpu=1; app gpu=2", want: gpuShortage("Requested: 2, Available: 1")},
+		{name: "reused devices leave the figures", gpus: "--", pod: "init gpu=1; app gpu=3", want: oneGPUShort},
+		{name: "sidecar devices are not reused", gpus: "--", pod: "sidecar gpu=1; app gpu=2", want: oneGPUShort},
 		{name: "zero request", gpus: "0", pod: "app gpu=0", want: "admitted"},
 		{name: "zero request, plugin stopped", gpus: "0", adjust: pluginIs(PluginStopped), pod: "app gpu=0", want: noneHealthy},
 		{name: "a stopped plugin still gives hints", policies: "restricted", gpus: "0", adjust: pluginIs(PluginStopped), pod: "app gpu=1", want: misaligned},
@@ -58,7 +56,7 @@ func TestDevices(t *testing.T) {
 			nodes: 3, gpus: "2", pod: "app cpu=9 gpu=1", want: "app cpu=2,8-15 memory=1Gi@0-1 g0",
 		},
 		{
-			name: "counts alone", pod: "app gpu=2", want: gpuShortage("Requested: 2, Available: 1"),
+			name: "counts alone", pod: "app gpu=2", want: oneGPUShort,
 			adjust: func(s *State, _ *Request) { s.Devices = []DevicePool{CountedPool(gpu, 4, 3)} },
 		},
 	})
@@ -91,7 +89,7 @@ func TestSeveralPluginsObject(t *testing.T) {
 		s.Devices = []DevicePool{CountedPool("example.com/nic", 0, 0), CountedPool(gpu, 1, 0)}
 	}}.admit(t)
 	other := []string{"Allocate failed due to no healthy devices present; cannot allocate unhealthy devices example.com/nic, which is unexpected"}
-	if summary(r) != gpuShortage("Requested: 2, Available: 1") || !slices.Equal(r.Refusal.OtherMessages, other) || len(r.Refusal.Demands) != 2 {
+	if summary(r) != oneGPUShort || !slices.Equal(r.Refusal.OtherMessages, other) || len(r.Refusal.Demands) != 2 {
 		t.Errorf("got %+v", r.Refusal)
 	}
 }

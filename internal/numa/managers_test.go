@@ -64,7 +64,7 @@ func TestNewRefuses(t *testing.T) {
 func TestDevicesNeedNoMachine(t *testing.T) {
 	m := managersOf(t, Machine{}, "", Behaviours{})
 	state := admitAll(t, m, State{Devices: []DevicePool{CountedPool(gpu, 3, 1)}}, "app gpu=1")
-	if got, want := summary(m.Admit(state, requestOf("new", "app gpu=2"))), gpuShortage("Requested: 2, Available: 1"); got != want {
+	if got, want := summary(m.Admit(state, requestOf("new", "app gpu=2"))), oneGPUShort; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

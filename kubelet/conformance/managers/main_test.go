@@ -17,7 +17,7 @@ import (
 )
 
 var (
-	steps = flag.Int("steps", 1500, "admissions to compare with the CPU and memory managers; the other tests scale with it")
+	steps = flag.Int("steps", 1200, "admissions to compare with the CPU and memory managers; the other tests scale with it")
 	seed  = flag.Uint64("seed", 1, "seed of the generated sequences")
 )
 

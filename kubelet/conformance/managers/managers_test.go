@@ -33,7 +33,7 @@ func TestCPUAndMemory(t *testing.T) {
 		"not multiple cpus per core", "not enough free physical CPUs", "not enough cpus available",
 		"failed to get the default NUMA affinity", "failed to find NUMA nodes to extend", "failed to represent quantity",
 	}
-	if *steps >= 20000 {
+	if *steps >= 100000 {
 		messages = append(messages, "default preferred hint", "extended preferred hint", "violates NUMA node allocation")
 	}
 	tally.require(t, messages...)

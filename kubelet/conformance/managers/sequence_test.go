@@ -87,10 +87,14 @@ func (s *sequence) admit(req numa.Request) {
 	if hidden {
 		s.compare("with free devices' NUMA nodes unknown", req, blind, want, false)
 	}
+	s.carried = carried.State
 	if !want.Admit && !req.Resize {
 		s.kubelet.remove(req.Pod)
+		s.carried = s.carried.Without(func(a numa.Assignment) bool {
+			return a.Pod != req.Pod.UID && slices.ContainsFunc(s.kubelet.removed, func(p *v1.Pod) bool { return p.UID == a.Pod })
+		})
 	}
-	if s.carried = carried.State; carried.Undetermined != nil {
+	if carried.Undetermined != nil {
 		s.carried = s.kubelet.state()
 	}
 }
@@ -148,7 +152,6 @@ func (s *sequence) restart(pods []*v1.Pod) bool {
 		}
 	}
 	s.kubelet.syncing.Store(true)
-	defer s.kubelet.syncing.Store(false)
 	if err := s.kubelet.start(running); err != nil {
 		// The CPU and memory managers can write checkpoints that they then refuse to read.
 		s.tally.outcomes["the kubelet could not restart"]++
@@ -168,6 +171,8 @@ func (s *sequence) restart(pods []*v1.Pod) bool {
 		}
 		s.admit(numa.Request{Pod: pod, Running: running[pod.UID]})
 	}
+	s.kubelet.syncing.Store(false)
+	s.kubelet.collect()
 	for i := range pools {
 		s.kubelet.runPlugin(s.t, &pools[i], s.percent(50))
 	}

@@ -41,6 +41,8 @@ type upstream struct {
 	cpus     cpumanager.Manager
 	memory   memorymanager.Manager
 	devices  *devicemanager.ManagerImpl // nil on a node without plugins
+	// removed pods can come back from the device checkpoint, which is not written when they go.
+	removed []*v1.Pod
 	*kubeletPods
 }
 
@@ -153,6 +155,12 @@ func (u *upstream) remove(pod *v1.Pod) {
 		u.memory.GetTopologyHints(quiet, &v1.Pod{}, &v1.Container{}, lifecycle.AddOperation)
 	}
 	u.set(pod.UID, nil)
+	u.removed = append(u.removed, pod)
+	u.collect()
+}
+
+// collect releases the CPUs and devices of all pods that are gone.
+func (u *upstream) collect() {
 	u.cpus.GetTopologyHints(quiet, &v1.Pod{}, &v1.Container{}, lifecycle.AddOperation)
 	if u.devices != nil {
 		u.devices.UpdateAllocatedDevices(quiet)
@@ -187,7 +195,7 @@ func (u *upstream) holdings(pod *v1.Pod) []numa.Assignment {
 // state returns what the checkpoints would tell, with the NUMA nodes of all devices.
 func (u *upstream) state() numa.State {
 	state := numa.State{Devices: u.node.pools, Memory: map[int]numa.MemoryAccount{}, SharedCPUs: u.cpus.State().GetDefaultCPUSet()}
-	for _, pod := range u.active() {
+	for _, pod := range slices.Concat(u.active(), u.removed) {
 		state.Assignments = append(state.Assignments, u.holdings(pod)...)
 	}
 	for id, node := range u.memory.State().GetMachineState() {
