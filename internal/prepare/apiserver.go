@@ -79,7 +79,7 @@ func (s *APIServer) Create(manifest *v1.Pod) Outcome {
 	r.pod.Namespace = cmp.Or(r.pod.Namespace, s.options.Namespace)
 	r.applyDefaults()
 	r.noteMissingNamespace()
-	return r.outcome(firstError(
+	return r.run(
 		r.applyLimitRanges,
 		r.applyNamespaceSelector,
 		r.resolvePriority,
@@ -96,16 +96,18 @@ func (s *APIServer) Create(manifest *v1.Pod) Outcome {
 		r.enforceTolerationWhitelist,
 		r.enforceOverhead,
 		r.enforcePartitioning,
-	))
+	)
 }
 
-func firstError(steps ...func() error) error {
+// run takes the steps until one refuses.
+func (r request) run(steps ...func() error) Outcome {
 	for _, step := range steps {
 		if err := step(); err != nil {
-			return err
+			return r.outcome(err)
 		}
 	}
-	return nil
+	r.readBack()
+	return r.outcome(nil)
 }
 
 // generatedSuffix stands in for the five random characters of a generated name.
@@ -136,6 +138,20 @@ func (r request) store() error {
 	}
 	pod.Status.QOSClass = qosOfSpec(pod, r.profile)
 	return r.invalid(validatePod(pod, rulesOf(r.profile)))
+}
+
+// readBack defaults the pod again, as decoding it from storage does. This time
+// the defaults see what the admission plugins added.
+func (d *draft) readBack() {
+	for _, c := range containers(d.pod) {
+		// Storage keeps no empty maps.
+		for _, list := range []*v1.ResourceList{&c.Resources.Requests, &c.Resources.Limits} {
+			if len(*list) == 0 {
+				*list = nil
+			}
+		}
+	}
+	d.applyDefaults()
 }
 
 // noteMissingNamespace lists what is taken for granted about a namespace that

@@ -47,7 +47,7 @@ func (d *draft) defaultPorts(c container) {
 // defaultPodLevelResources completes spec.resources. With the defaulting fix it
 // runs after the admission plugins, and also derives cpu and memory limits.
 func (d *draft) defaultPodLevelResources() {
-	if !d.profile.Enabled(release.PodLevelResources) || !hasPodLevelAmounts(d.pod) || d.keepsPodLevelResources() {
+	if !d.profile.Enabled(release.PodLevelResources) || !hasPodLevelAmounts(d.pod) {
 		return
 	}
 	fixed := d.profile.Enabled(release.PodLevelResourcesFixDefaulting)
@@ -66,14 +66,6 @@ func (d *draft) defaultPodLevelResources() {
 	if fixed {
 		d.fillPodLevel("limits", &own.Limits, "the containers' limits", impliedPodLimits(d.pod, totalLimits))
 	}
-}
-
-// keepsPodLevelResources spares a stored pod a second round of defaults, which
-// would now see what the admission plugins gave its containers. A limit with no
-// request shows that the pod was edited since.
-func (d *draft) keepsPodLevelResources() bool {
-	own := d.pod.Spec.Resources
-	return d.stored && !lacksAny(own.Requests, own.Limits)
 }
 
 // impliedPodLimits covers the pod-level requests that every container has a limit for.

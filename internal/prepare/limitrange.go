@@ -79,6 +79,10 @@ func (r request) applyLimitRanges() error {
 
 // fillFromLimitRange returns the plugin's note on what it set, if anything.
 func (r request) fillFromLimitRange(c container, source, kind string, list *v1.ResourceList, defaults v1.ResourceList) []string {
+	if *list == nil {
+		// Upstream leaves an empty map, which a later plugin takes for a resize.
+		*list = v1.ResourceList{}
+	}
 	var names []string
 	for _, name := range fill(list, defaults) {
 		r.changed(stepLimitRanger, "%s: %ss.%s %s came from LimitRange %s", c, kind, name, amount(defaults, name), source)

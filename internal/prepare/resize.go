@@ -30,18 +30,18 @@ type resizing struct {
 // as they are, and its other fields are ignored.
 func (s *APIServer) Resize(running, manifest *v1.Pod, node *v1.Node) Outcome {
 	current := newDraft(running, s.options.Profile)
-	current.applyDefaults()
+	current.readBack()
 	r := resizing{request{s, newDraft(current.pod, s.options.Profile)}, current.pod, node}
 	r.pod.Namespace = cmp.Or(r.pod.Namespace, s.options.Namespace)
 	r.takeResources(manifest.DeepCopy())
 	r.applyDefaults()
-	return r.outcome(firstError(
+	return r.run(
 		r.applyLimitRanges,
 		r.update,
 		r.enforceLimitRanges,
 		r.enforceDeclaredFeatures,
 		r.enforceNodeSize,
-	))
+	)
 }
 
 func (r resizing) takeResources(manifest *v1.Pod) {

@@ -39,7 +39,10 @@ func (r request) applyOverhead(class *nodev1.RuntimeClass) error {
 		return nil
 	}
 	overhead := class.Overhead.PodFixed.DeepCopy()
-	roundUp(overhead)
+	if r.stored {
+		// A class is not rounded in storage, but the pod's copy was.
+		roundUp(overhead)
+	}
 	if len(r.pod.Spec.Overhead) == 0 {
 		for _, name := range sortedKeys(overhead) {
 			r.changed(stepRuntimeClass, "overhead.%s %s came from RuntimeClass %s", name, amount(overhead, name), class.Name)

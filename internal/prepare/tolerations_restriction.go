@@ -51,7 +51,7 @@ func (r request) applyDefaultTolerations() error {
 		return err
 	}
 	extra := slices.Clone(defaults)
-	if class := qosOfSpec(r.pod, r.profile); class != v1.PodQOSBestEffort {
+	if qosOfSpec(r.pod, r.profile) != v1.PodQOSBestEffort {
 		extra = append(extra, tolerate(v1.TaintNodeMemoryPressure, v1.TaintEffectNoSchedule))
 	}
 	if len(extra) > 0 {
@@ -59,7 +59,7 @@ func (r request) applyDefaultTolerations() error {
 			if containsToleration(defaults, t) {
 				return "the " + scope + "'s default tolerations"
 			}
-			return "the pod's not being BestEffort"
+			return "the rule for pods that are not BestEffort"
 		})
 	}
 	return r.enforceTolerationWhitelist()

@@ -36,6 +36,8 @@ func validatePod(pod *v1.Pod, rules rules) field.ErrorList {
 	v := validator{rules: rules, pod: pod}
 	spec := &pod.Spec
 	v.metadata()
+	_, mirror := pod.Annotations[v1.MirrorPodAnnotationKey]
+	v.forbidIf(mirror && len(spec.ResourceClaims) > 0, field.NewPath(""), "static pods do not support resource claims")
 	v.containers()
 	v.podLevelResources()
 	v.hostNetworkPorts()
