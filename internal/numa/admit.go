@@ -164,6 +164,9 @@ func (s *search) disagreement(incomplete bool) *Undetermined {
 	if len(s.state.others) > 0 || s.state.untracked {
 		u.Detail += ", for this pod or an earlier one"
 	}
+	if s.req.Resize {
+		u.Detail += ", or still remembers as reusable"
+	}
 	return u
 }
 

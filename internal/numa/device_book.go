@@ -53,6 +53,21 @@ func (a *attempt) openDeviceBooks(state State, choices *choices) {
 		}
 		a.plugins = append(a.plugins, book)
 	}
+	// The kubelet remembers what the pod's init containers handed on until it allocates for another pod, and no file
+	// tells whether it has.
+	if a.req.Resize && a.policies.aligns() && len(a.req.Pod.Spec.InitContainers) > 0 && choices.among(2) == 1 {
+		for _, book := range a.plugins {
+			for i := range a.own {
+				a.noteReusableDevices(book, i)
+			}
+		}
+	}
+}
+
+func (a *attempt) noteReusableDevices(book *deviceBook, container int) {
+	for _, id := range a.own[container].Devices[book.resource] {
+		book.reusable[id] = handsOn(a.req.Pod, container)
+	}
 }
 
 func heldDevices(assignments []Assignment, resource v1.ResourceName) map[string]bool {

@@ -107,9 +107,7 @@ func (a *attempt) allocateFromPlugin(book *deviceBook, container int, nodes Node
 			own.Devices = devices
 		}
 	}
-	for _, id := range own.Devices[book.resource] {
-		book.reusable[id] = handsOn(a.req.Pod, container)
-	}
+	a.noteReusableDevices(book, container)
 	return nil
 }
 

@@ -73,6 +73,11 @@ func TestOpenOutcomes(t *testing.T) {
 		{name: "the CPUs fit nowhere", policies: "single-numa-node static", gpus: "??", pod: "app cpu=9 gpu=1", want: misaligned},
 		{name: "three of four leave one, somewhere", policies: "restricted static", gpus: "0011", earlier: []string{"app gpu=3"}, pod: "app cpu=2 gpu=1", want: "admitted somewhere"},
 		{name: "but perhaps not beside the CPUs", policies: "restricted static", gpus: "0011", earlier: []string{"app gpu=3"}, pod: "app cpu=8 gpu=1", want: pick + ", for this pod or an earlier one"},
+		{
+			name: "a resize may meet what the init container left", policies: "restricted", gpus: "01",
+			earlier: []string{"sidecar gpu=0; init gpu=2; app"}, again: true, adjust: asResize, pod: "sidecar gpu=0; init gpu=2; app",
+			want: pick + ", or still remembers as reusable",
+		},
 		{name: "within one pod", policies: "restricted static", gpus: "0011", pod: "app gpu=3; web cpu=8 gpu=1", want: pick},
 	})
 }

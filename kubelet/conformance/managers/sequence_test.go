@@ -41,7 +41,10 @@ func runSequence(t *testing.T, g generator, n node, admissions int, tally *tally
 	for i := range n.pools {
 		s.kubelet.runPlugin(t, &n.pools[i], g.percent(50))
 	}
-	for end := tally.steps + admissions; tally.steps < end && s.step(); {
+	for end := tally.steps + admissions; tally.steps < end; {
+		if !s.step() {
+			return
+		}
 	}
 }
 
