@@ -1,0 +1,109 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodefit/nodefit/internal/simulate"
+)
+
+// Check is the document that the check command prints.
+type Check struct {
+	Header
+	// Manifests sums up each Pod or workload that was asked about.
+	Manifests []Manifest `json:"manifests"`
+	Results   []Result   `json:"results,omitzero"`
+}
+
+// Manifest sums up the results of one Pod or workload.
+type Manifest struct {
+	// Pod is set for a Pod; Workload and Namespace otherwise.
+	Pod       string `json:"pod,omitempty"`
+	Workload  string `json:"workload,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Replicas  int    `json:"replicas"`
+	Placed    int    `json:"placed"`
+	// Replaces counts the running pods that give way to it.
+	Replaces    int         `json:"replaces,omitempty"`
+	MaxReplicas *int        `json:"maxReplicas,omitempty"`
+	Surge       *Surge      `json:"surge,omitempty"`
+	Nodes       []NodeGroup `json:"nodes,omitempty"`
+}
+
+// Surge counts the extra pods of a rollout.
+type Surge struct {
+	Replicas int `json:"replicas"`
+	Placed   int `json:"placed"`
+}
+
+// NodeGroup is the nodes that give a manifest's first pod the same answer. The
+// message is that of the first of them.
+type NodeGroup struct {
+	Answer
+	RefusedBy simulate.Component `json:"refusedBy,omitempty"`
+	// Loops says that the scheduler would choose these nodes although their
+	// kubelets refuse the pod.
+	Loops bool     `json:"loops,omitempty"`
+	Nodes []string `json:"nodes"`
+}
+
+// WriteCheck writes a Check.
+func WriteCheck(w io.Writer, format Format, header Header, outcomes []simulate.Outcome) error {
+	header.APIVersion, header.Kind = APIVersion, "Check"
+	document := Check{Header: header}
+	for i := range outcomes {
+		document.Manifests = append(document.Manifests, manifestOf(&outcomes[i]))
+	}
+	return encode(w, format, document, "results", func(yield func(Result) bool) {
+		for i, outcome := range outcomes {
+			manifest := &document.Manifests[i]
+			for j := range outcome.Results {
+				result := resultOf(&outcome.Results[j])
+				if result.MaxReplicas = manifest.MaxReplicas; manifest.Workload != "" {
+					result.Workload, result.Replicas, result.Placed = manifest.Workload, &manifest.Replicas, &manifest.Placed
+				}
+				if !yield(result) {
+					return
+				}
+			}
+		}
+	})
+}
+
+func manifestOf(o *simulate.Outcome) Manifest {
+	m := Manifest{Workload: o.Workload, Namespace: o.Namespace, Replicas: len(o.Results), Placed: o.Placed, Replaces: o.Replaces}
+	if o.Workload == "" && len(o.Results) > 0 {
+		m.Pod = o.Results[0].Pod
+	}
+	if o.MaxReplicas != nil {
+		m.MaxReplicas = &o.MaxReplicas.Fit
+	}
+	if o.Surge != nil {
+		m.Surge = &Surge{o.Surge.Wanted, o.Surge.Fit}
+	}
+	for _, group := range o.Survey {
+		r := &group.Sample
+		m.Nodes = append(m.Nodes, NodeGroup{Answer{r.Verdict, r.Reason, r.Message}, r.RefusedBy, r.Loops(), group.Nodes})
+	}
+	return m
+}
+
+// WritePods writes pods as a v1 List or, as text, as a stream of YAML documents.
+func WritePods(w io.Writer, format Format, pods []*v1.Pod) error {
+	if format != FormatText {
+		return encode(w, format, metav1.TypeMeta{APIVersion: "v1", Kind: "List"}, "items", slices.Values(pods))
+	}
+	for i, pod := range pods {
+		if i > 0 {
+			fmt.Fprintln(w, "---")
+		}
+		if err := writeYAML(w, pod); err != nil {
+			return err
+		}
+	}
+	return nil
+}

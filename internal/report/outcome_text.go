@@ -1,0 +1,155 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/nodefit/nodefit/internal/simulate"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/predicates"
+)
+
+// Outcomes writes what becomes of each manifest, and a total if there are several.
+func (t *Text) Outcomes(outcomes []simulate.Outcome) {
+	var tally Tally
+	for i := range outcomes {
+		t.Outcome(&outcomes[i])
+		tally.Add(outcomes[i].Results...)
+	}
+	if len(outcomes) > 1 {
+		t.paragraph()
+		t.indented(0, tally.String()+".")
+	}
+}
+
+// Outcome writes what becomes of one manifest. Of many pods it explains the
+// first that is not admitted, or else the findings of the first.
+func (t *Text) Outcome(o *simulate.Outcome) {
+	if o.Workload == "" && len(o.Results) == 1 {
+		t.Result(&o.Results[0])
+		t.paragraph()
+		t.spread(o)
+		return
+	}
+	var tally Tally
+	tally.Add(o.Results...)
+	subject := "the static pod"
+	if o.Workload != "" {
+		subject = o.Workload + " in " + o.Namespace
+	}
+	if len(o.Results) == 0 {
+		t.headline("SKIP", yellow, subject+": it would have no pods here")
+		return
+	}
+	t.verdict(tally.Verdict(), fmt.Sprintf("%s: %d of %s fit", subject, o.Placed, words.Count(len(o.Results), "replica")))
+	t.placements(o.Results)
+	t.spread(o)
+	if i := slices.IndexFunc(o.Results, func(r simulate.Result) bool { return r.Verdict == tally.Verdict() }); tally.Verdict() != lifecycle.Admit {
+		t.Result(&o.Results[i])
+		return
+	}
+	t.findings(&o.Results[0])
+	for i := 1; i < len(o.Results); i++ {
+		t.victims(&o.Results[i])
+	}
+}
+
+func (t *Text) victims(r *simulate.Result) {
+	for _, finding := range r.Findings {
+		if finding.Check == "Preemption" {
+			t.row(warned, "preemption", r.Pod+" on "+r.Node+": "+finding.Evidence.String())
+		}
+	}
+}
+
+func (t *Text) placements(results []simulate.Result) {
+	var nodes []string
+	counts := map[string]int{}
+	for i := range results {
+		if r := &results[i]; r.Verdict == lifecycle.Admit {
+			if counts[r.Node]++; counts[r.Node] == 1 {
+				nodes = append(nodes, r.Node)
+			}
+		}
+	}
+	for i, node := range nodes {
+		nodes[i] = fmt.Sprintf("%d on %s", counts[node], node)
+	}
+	if len(nodes) > 0 {
+		t.row(passed, "placed", words.Some(nodes, listedNames))
+	}
+}
+
+// spread writes what is known of a manifest beyond its pods' own results.
+func (t *Text) spread(o *simulate.Outcome) {
+	for i := range o.Survey {
+		t.group(&o.Survey[i])
+	}
+	if o.Replaces > 0 {
+		t.row(informs, "replaces", words.Count(o.Replaces, "running pod")+" of its own")
+	}
+	if surge := o.Surge; surge != nil {
+		text := fmt.Sprintf("a rollout adds %s beside the running ones, of which %d would fit", words.Count(surge.Wanted, "pod"), surge.Fit)
+		if surge.Limit == nil {
+			t.row(passed, "surge", text)
+		} else {
+			t.row(warned, "surge", text+"; the next "+fate(surge.Limit))
+		}
+	}
+	if most := o.MaxReplicas; most != nil {
+		text := words.Count(most.Fit, "replica") + " would fit"
+		if most.Limit != nil {
+			text += "; the next " + fate(most.Limit)
+		}
+		t.row(informs, "at most", text)
+	}
+}
+
+func fate(r *simulate.Result) string {
+	switch r.RefusedBy {
+	case simulate.Kubelet:
+		return "gets " + r.Reason
+	case "":
+		return "cannot be judged"
+	}
+	return "is refused: " + r.Message
+}
+
+func (t *Text) group(group *simulate.Group) {
+	r := &group.Sample
+	label, nodes := words.Count(len(group.Nodes), "node"), words.Some(group.Nodes, listedNames)
+	switch {
+	case r.Verdict == lifecycle.Admit:
+		t.row(passed, label, "it fits on "+nodes)
+		return
+	case r.Verdict == lifecycle.Unknown:
+		t.row(doubted, label, "unknown on "+nodes)
+	case r.RefusedBy == simulate.Kubelet:
+		t.row(failed, label, group.Reason+" on "+nodes)
+	default:
+		t.row(failed, label, fmt.Sprintf("the %s refuses it on %s", r.RefusedBy, nodes))
+	}
+	decisive := slices.IndexFunc(r.Findings, func(f predicates.Finding) bool {
+		return f.Evidence != nil && (f.Severity == predicates.Rejection && (f.Reason == r.Reason || r.RefusedBy == simulate.Scheduler) ||
+			f.Severity == predicates.Unknown && r.Verdict == lifecycle.Unknown)
+	})
+	if decisive >= 0 {
+		t.indented(textColumn, r.Node+": "+r.Findings[decisive].Evidence.String())
+	}
+	if r.Loops() {
+		t.row(warned, "scheduler", "would still send it there, where a controller piles up Failed pods")
+	}
+}
+
+// Changes writes what was done to a manifest, or why it gives no pod.
+func (t *Text) Changes(rendering *simulate.Rendering) {
+	r := &rendering.Result
+	if r.Verdict != lifecycle.Admit {
+		t.Result(r)
+	} else if slices.ContainsFunc(r.Findings, func(f predicates.Finding) bool { return !isRoutine(f) }) {
+		t.paragraph()
+		t.indented(0, r.Pod)
+		t.findings(r)
+	}
+}

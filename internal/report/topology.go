@@ -1,0 +1,141 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/managers"
+	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// Topology is who holds each NUMA node's CPUs, memory and devices.
+type Topology struct {
+	NUMANodes []NUMANode `json:"numaNodes"`
+	// Stale lists checkpoint entries of pods that are gone. They hold nothing.
+	Stale []Owner `json:"stale,omitempty"`
+}
+
+// NUMANode is one NUMA node. ID -1 gathers the devices on no known one.
+type NUMANode struct {
+	ID int `json:"id"`
+	// CPUs is set under the static CPU policy, Memory under the static memory policy.
+	CPUs    *NUMACPUs    `json:"cpus,omitempty"`
+	Memory  []NUMAMemory `json:"memory,omitempty"`
+	Devices []NUMADevice `json:"devices,omitempty"`
+}
+
+// Owner is a container. Pod is a UID if the pod is gone.
+type Owner struct {
+	Pod       string `json:"pod"`
+	Container string `json:"container"`
+}
+
+// NUMACPUs divides a NUMA node's CPUs by ID.
+type NUMACPUs struct {
+	Free     []int      `json:"free"`
+	Reserved []int      `json:"reserved"`
+	Held     []HeldCPUs `json:"held,omitempty"`
+}
+
+// HeldCPUs are one container's exclusive CPUs.
+type HeldCPUs struct {
+	Owner
+	CPUs []int `json:"cpus"`
+}
+
+// NUMAMemory divides one kind of a NUMA node's memory, in bytes.
+type NUMAMemory struct {
+	Resource v1.ResourceName `json:"resource"`
+	Free     int64           `json:"free"`
+	Reserved int64           `json:"reserved"`
+	Used     int64           `json:"used"`
+	Held     []HeldMemory    `json:"held,omitempty"`
+}
+
+// HeldMemory is one container's block, which may span several NUMA nodes.
+type HeldMemory struct {
+	Owner
+	Bytes     int64 `json:"bytes"`
+	NUMANodes []int `json:"numaNodes"`
+}
+
+// NUMADevice is one device. It is free if it is healthy and has no owners.
+type NUMADevice struct {
+	Resource  v1.ResourceName `json:"resource"`
+	ID        string          `json:"id"`
+	Unhealthy bool            `json:"unhealthy,omitempty"`
+	Owners    []Owner         `json:"owners,omitempty"`
+}
+
+// topologyOf returns nil if the managers hand nothing out, or too little is known.
+func topologyOf(state *nodestate.State) *Topology {
+	if state == nil || state.Facts().Checkpoints == nil {
+		return nil
+	}
+	facts := state.Facts()
+	config := cmp.Or(facts.Config, &nodestate.Config{})
+	allocators, err := managers.New(facts.Machine, config, release.For(state.KubeletVersion(), facts.FeatureGates))
+	if err != nil {
+		return nil
+	}
+	names := podNames{}
+	for _, pod := range state.Pods() {
+		names[footprint.Key(pod)] = footprint.Name(pod)
+	}
+	var topology Topology
+	recorded := managers.Recorded(state)
+	gone := func(a numa.Assignment) bool { return names[a.Pod] == "" }
+	for _, a := range recorded.Assignments {
+		if gone(a) {
+			topology.Stale = append(topology.Stale, Owner{string(a.Pod), a.Container})
+		}
+	}
+	for _, view := range allocators.View(recorded.Without(gone)) {
+		node := names.numaNode(view, config.CPUManagerPolicy == managers.StaticCPUPolicy)
+		if node.CPUs != nil || len(node.Memory)+len(node.Devices) > 0 {
+			topology.NUMANodes = append(topology.NUMANodes, node)
+		}
+	}
+	if len(topology.NUMANodes) == 0 {
+		return nil
+	}
+	return &topology
+}
+
+type podNames map[types.UID]string
+
+func (names podNames) owner(holder numa.Holder) Owner {
+	return Owner{names[holder.Pod], holder.Container}
+}
+
+func (names podNames) numaNode(view numa.NodeView, exclusiveCPUs bool) NUMANode {
+	node := NUMANode{ID: view.ID}
+	if exclusiveCPUs && view.ID != numa.NoNode {
+		node.CPUs = &NUMACPUs{Free: view.FreeCPUs.List(), Reserved: view.ReservedCPUs.List()}
+		for _, held := range view.HeldCPUs {
+			node.CPUs.Held = append(node.CPUs.Held, HeldCPUs{names.owner(held.Holder), held.CPUs.List()})
+		}
+	}
+	for _, kind := range view.Memory {
+		memory := NUMAMemory{Resource: kind.Resource, Free: kind.Free, Reserved: kind.Reserved, Used: kind.Used}
+		for _, block := range kind.Blocks {
+			memory.Held = append(memory.Held, HeldMemory{names.owner(block.Holder), block.Size, block.Nodes.IDs()})
+		}
+		node.Memory = append(node.Memory, memory)
+	}
+	for _, d := range view.Devices {
+		device := NUMADevice{Resource: d.Resource, ID: d.ID, Unhealthy: d.Unhealthy}
+		for _, holder := range d.Holders {
+			device.Owners = append(device.Owners, names.owner(holder))
+		}
+		node.Devices = append(node.Devices, device)
+	}
+	slices.SortFunc(node.Devices, func(a, b NUMADevice) int { return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.ID, b.ID)) })
+	return node
+}

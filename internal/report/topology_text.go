@@ -1,0 +1,145 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/cpuset"
+
+	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/internal/words"
+)
+
+// How the picture draws one CPU or device.
+const (
+	heldCell     = "█"
+	freeCell     = "░"
+	reservedCell = "▒"
+	brokenCell   = "×"
+)
+
+func (t *Text) topology(topology *Topology) {
+	if topology == nil {
+		return
+	}
+	for _, node := range topology.NUMANodes {
+		t.paragraph()
+		if node.ID == numa.NoNode {
+			t.indented(4, "On no known NUMA node")
+		} else {
+			t.indented(4, fmt.Sprintf("NUMA node %d", node.ID))
+		}
+		t.cpus(node.CPUs)
+		for _, memory := range node.Memory {
+			t.memory(memory)
+		}
+		for rest := node.Devices; len(rest) > 0; {
+			end := slices.IndexFunc(rest, func(d NUMADevice) bool { return d.Resource != rest[0].Resource })
+			if end < 0 {
+				end = len(rest)
+			}
+			t.devices(rest[:end])
+			rest = rest[end:]
+		}
+	}
+	if len(topology.Stale) > 0 {
+		var entries []string
+		for _, owner := range topology.Stale {
+			entries = append(entries, owner.Pod+" ("+owner.Container+")")
+		}
+		t.paragraph()
+		t.indented(4, "Stale checkpoint entries, which hold nothing: "+words.Some(entries, listedNames))
+	}
+	t.paragraph()
+}
+
+var unmarked = mark{sign: " "}
+
+func (o Owner) describe() string { return o.Pod + ", container " + o.Container }
+
+func (t *Text) cpus(cpus *NUMACPUs) {
+	if cpus == nil {
+		return
+	}
+	cells := map[int]string{}
+	paint := func(ids []int, cell string) {
+		for _, id := range ids {
+			cells[id] = cell
+		}
+	}
+	paint(cpus.Free, freeCell)
+	paint(cpus.Reserved, reservedCell)
+	for _, held := range cpus.Held {
+		paint(held.CPUs, heldCell)
+	}
+	var picture []string
+	for _, id := range slices.Sorted(maps.Keys(cells)) {
+		picture = append(picture, cells[id])
+	}
+	t.row(unmarked, "  CPUs", fmt.Sprintf("%s  %d of %d free", inGroups(picture), len(cpus.Free), len(cells)))
+	list := func(ids []int, holder string) {
+		if len(ids) > 0 {
+			t.share(cpuset.New(ids...).String(), holder)
+		}
+	}
+	for _, held := range cpus.Held {
+		list(held.CPUs, held.describe())
+	}
+	list(cpus.Reserved, "reserved")
+	list(cpus.Free, "free")
+}
+
+func (t *Text) memory(memory NUMAMemory) {
+	amount := func(n int64) string { return words.Amount(memory.Resource, n) }
+	total := memory.Free + memory.Used + memory.Reserved
+	t.barRow(unmarked, "  "+string(memory.Resource), amount(memory.Free)+" of "+amount(total)+" free", total-memory.Free, total)
+	for _, held := range memory.Held {
+		text := held.describe()
+		if len(held.NUMANodes) > 1 {
+			text += " (across NUMA nodes " + cpuset.New(held.NUMANodes...).String() + ")"
+		}
+		t.share(amount(held.Bytes), text)
+	}
+	if memory.Reserved > 0 {
+		t.share(amount(memory.Reserved), "reserved")
+	}
+}
+
+// devices draws the devices of one resource.
+func (t *Text) devices(devices []NUMADevice) {
+	var picture, free []string
+	for _, device := range devices {
+		switch {
+		case len(device.Owners) > 0:
+			picture = append(picture, heldCell)
+		case device.Unhealthy:
+			picture = append(picture, brokenCell)
+		default:
+			picture, free = append(picture, freeCell), append(free, device.ID)
+		}
+	}
+	t.row(unmarked, "  "+string(devices[0].Resource), fmt.Sprintf("%s  %d of %d free", inGroups(picture), len(free), len(devices)))
+	for _, device := range devices {
+		var notes []string
+		for _, owner := range device.Owners {
+			notes = append(notes, owner.describe())
+		}
+		if device.Unhealthy {
+			notes = append(notes, "unhealthy, or its plugin has stopped")
+		}
+		if len(notes) > 0 {
+			t.share(device.ID, strings.Join(notes, "; "))
+		}
+	}
+}
+
+// inGroups spaces cells out so that they can be counted, and wrapped.
+func inGroups(cells []string) string {
+	var groups []string
+	for group := range slices.Chunk(cells, 8) {
+		groups = append(groups, strings.Join(group, ""))
+	}
+	return strings.Join(groups, " ")
+}

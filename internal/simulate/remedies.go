@@ -1,0 +1,174 @@
+package simulate
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/predicates"
+)
+
+// remedy is a change that was made to a pod. Its text is empty if an earlier
+// remedy had already dealt with the obstacle.
+type remedy struct {
+	// topic is shared by remedies of which only the last need be told.
+	topic, text string
+	order       int
+}
+
+// remedyFor changes pod to get it past an obstacle, if it knows how.
+func remedyFor(obstacle predicates.Finding, pod *v1.Pod, state *nodestate.State) (remedy, bool) {
+	switch evidence := obstacle.Evidence.(type) {
+	case predicates.Shortage:
+		return requestLess(pod, evidence, state)
+	case predicates.Misalignment:
+		return pinLess(pod, evidence)
+	case predicates.PortConflict:
+		movePort(pod, evidence.Port, state)
+		return remedy{topic: "port", text: "use another host port"}, true
+	case predicates.UntoleratedTaint:
+		taint := evidence.Taint
+		pod.Spec.Tolerations = append(pod.Spec.Tolerations, v1.Toleration{Key: taint.Key, Operator: v1.TolerationOpEqual, Value: taint.Value, Effect: taint.Effect})
+		return remedy{topic: taint.ToString(), text: "tolerate " + taint.ToString()}, true
+	case predicates.LabelMismatch:
+		return dropRequirements(pod, evidence), true
+	}
+	if obstacle.Check == predicates.Sysctls.Name {
+		pod.Spec.SecurityContext.Sysctls = nil
+		return remedy{topic: "sysctls", text: "set no sysctls"}, true
+	}
+	return remedy{}, false
+}
+
+// requestLess scales the pod's requests for a resource down to what is free.
+func requestLess(pod *v1.Pod, shortage predicates.Shortage, state *nodestate.State) (remedy, bool) {
+	name := shortage.Resource
+	overhead := footprint.Amount(name, pod.Spec.Overhead[name])
+	target := max(shortage.Free()-overhead, 0)
+	if name == v1.ResourcePods || target == 0 && footprint.IsStandard(name) {
+		return remedy{}, false
+	}
+	if footprint.IsBytes(name) {
+		// What is evaluated must be the amount that is printed, which is rounded down.
+		target = footprint.Amount(name, resource.MustParse(words.Amount(name, target)))
+	}
+	requested := footprint.RulesOf(release.For(state.KubeletVersion(), state.Facts().FeatureGates)).Requested(pod, nil)
+	current := requested.Of(name) - overhead
+	if current <= target {
+		return remedy{}, true
+	}
+	scale := func(r *v1.ResourceRequirements) {
+		if q, ok := r.Requests[name]; ok {
+			hi, lo := bits.Mul64(uint64(min(footprint.Amount(name, q), current)), uint64(target))
+			scaled, _ := bits.Div64(hi, lo, uint64(current))
+			setRequest(r, name, int64(scaled))
+		}
+	}
+	for c := range footprint.Containers(&pod.Spec) {
+		scale(&c.Resources)
+	}
+	if pod.Spec.Resources != nil {
+		scale(pod.Spec.Resources)
+	}
+	return remedy{topic: string(name), text: "request " + atMost(name, target)}, true
+}
+
+// setRequest also moves a limit that equals the request, as some resources and
+// the Guaranteed class demand.
+func setRequest(r *v1.ResourceRequirements, name v1.ResourceName, amount int64) {
+	if limit, ok := r.Limits[name]; ok && limit.Equal(r.Requests[name]) {
+		r.Limits[name] = footprint.Quantity(name, amount)
+	}
+	if _, ok := r.Requests[name]; ok {
+		r.Requests[name] = footprint.Quantity(name, amount)
+	}
+	if amount == 0 && !footprint.IsStandard(name) {
+		delete(r.Requests, name)
+		delete(r.Limits, name)
+	}
+}
+
+func atMost(name v1.ResourceName, amount int64) string {
+	switch text := words.Amount(name, amount); {
+	case amount == 0:
+		return "no " + string(name)
+	case name == v1.ResourceCPU && amount > 1000:
+		return "at most " + text + " CPUs"
+	case name == v1.ResourceCPU:
+		return "at most " + text + " CPU"
+	case footprint.IsBytes(name):
+		return "at most " + text + " of " + string(name)
+	default:
+		return "at most " + text + " " + string(name)
+	}
+}
+
+// pinLess lowers the demand of the container that the managers could not place.
+func pinLess(pod *v1.Pod, misalignment predicates.Misalignment) (remedy, bool) {
+	container := misalignment.Container
+	if container == "" && len(pod.Spec.Containers) == 1 && len(pod.Spec.InitContainers) == 0 {
+		container = pod.Spec.Containers[0].Name
+	}
+	i := slices.IndexFunc(misalignment.Demands, func(d predicates.Demand) bool { return d.Short && d.WouldFit > 0 })
+	if i < 0 || container == "" {
+		return remedy{}, false
+	}
+	name, amount := misalignment.Demands[i].Resource, misalignment.Demands[i].WouldFit
+	if name == v1.ResourceCPU {
+		amount *= 1000
+	} else if footprint.IsBytes(name) {
+		amount = footprint.Amount(name, resource.MustParse(words.Amount(name, amount)))
+	}
+	for c := range footprint.Containers(&pod.Spec) {
+		if c.Name == container {
+			setRequest(&c.Resources, name, amount)
+		}
+	}
+	return remedy{topic: container + "/" + string(name), text: fmt.Sprintf("give container %s %s", container, strings.TrimPrefix(atMost(name, amount), "at most "))}, true
+}
+
+func movePort(pod *v1.Pod, taken v1.ContainerPort, state *nodestate.State) {
+	used := map[int32]bool{}
+	for _, holder := range state.HostPorts() {
+		used[holder.Port.HostPort] = true
+	}
+	for _, port := range footprint.HostPorts(pod) {
+		used[port.HostPort] = true
+	}
+	free := int32(1024)
+	for used[free] {
+		free++
+	}
+	for _, port := range footprint.HostPorts(pod) {
+		if *port == taken {
+			if port.HostPort = free; pod.Spec.HostNetwork {
+				port.ContainerPort = free
+			}
+		}
+	}
+}
+
+func dropRequirements(pod *v1.Pod, mismatch predicates.LabelMismatch) remedy {
+	var dropped []string
+	for _, unmet := range mismatch.Unmet() {
+		if _, selects := pod.Spec.NodeSelector[unmet.Requirement.Key]; selects && unmet.Term == 0 {
+			delete(pod.Spec.NodeSelector, unmet.Requirement.Key)
+			dropped = append(dropped, "the nodeSelector entry "+unmet.Requirement.Key)
+		} else if affinity := pod.Spec.Affinity; unmet.Term > 0 && affinity != nil && affinity.NodeAffinity != nil {
+			affinity.NodeAffinity = nil
+			dropped = append(dropped, "the required node affinity")
+		}
+	}
+	if len(dropped) == 0 {
+		return remedy{}
+	}
+	return remedy{topic: words.List(dropped), text: "drop " + words.List(dropped)}
+}

@@ -1,0 +1,76 @@
+package simulate
+
+import (
+	"errors"
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/prepare"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/lifecycle"
+)
+
+// Rendering is the pod that a kubelet would receive for a manifest.
+type Rendering struct {
+	// Pod is nil if the manifest does not become one. Result then says why.
+	Pod *v1.Pod
+	// Result holds the changes that were made, as findings.
+	Result Result
+}
+
+// Render returns each manifest's first pod. A DaemonSet's is tied to a node only
+// if a single one is in question.
+func (s *Simulator) Render(manifests []objects.Manifest) ([]Rendering, error) {
+	subjects, err := s.subjects(manifests)
+	if err != nil {
+		return nil, err
+	}
+	var renderings []Rendering
+	for _, sub := range subjects {
+		manifest := sub.replica(0)
+		if node, ok := s.onlyNode(); ok && sub.perNode() {
+			manifest = sub.workload.DaemonPod(node.Name())
+		}
+		created := s.api.Create(manifest)
+		if err := checkRange(created.Pod, s.profile); err != nil {
+			return nil, fmt.Errorf("%s: %w", sub.Origin, err)
+		}
+		renderings = append(renderings, s.rendering(manifest, created, APIServer, sub.Warnings))
+	}
+	return renderings, nil
+}
+
+// RenderStatic returns the pod that the kubelet makes of each static manifest.
+func (s *Simulator) RenderStatic(manifests []objects.Manifest) (renderings []Rendering, err error) {
+	node, ok := s.onlyNode()
+	if !ok {
+		return nil, errors.New("a static pod is named after its node: say which with --node")
+	}
+	facts := node.Kubelet.Facts()
+	profile := release.For(node.Kubelet.KubeletVersion(), facts.FeatureGates)
+	_, err = eachPod(manifests, "be a static pod", func(manifest *v1.Pod, warnings []string) (Outcome, error) {
+		made := prepare.Static(manifest, node.Name(), profile, facts.Partitioned)
+		renderings = append(renderings, s.rendering(manifest, made, Kubelet, warnings))
+		return Outcome{}, checkRange(made.Pod, profile)
+	})
+	return renderings, err
+}
+
+func (s *Simulator) onlyNode() (Node, bool) {
+	nodes, err := s.candidates("")
+	if err != nil || len(nodes) != 1 {
+		return Node{}, false
+	}
+	return s.nodes[nodes[0]], true
+}
+
+func (s *Simulator) rendering(manifest *v1.Pod, outcome prepare.Outcome, by Component, warnings []string) Rendering {
+	r := stopped(s.nameOf(manifest), outcome, by, warnings)
+	if outcome.Pod != nil {
+		r.Verdict = lifecycle.Admit
+		r.Assume(s.options.Assumptions, s.options.Strict)
+	}
+	return Rendering{outcome.Pod, r}
+}

@@ -1,0 +1,134 @@
+package simulate
+
+import (
+	"slices"
+
+	"github.com/nodefit/nodefit/internal/prepare"
+	"github.com/nodefit/nodefit/internal/scheduler"
+	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/predicates"
+)
+
+// Component is a part of Kubernetes that can refuse a pod.
+type Component string
+
+// The components, in the order in which a pod meets them.
+const (
+	APIServer Component = "apiserver"
+	Scheduler Component = "scheduler"
+	Kubelet   Component = "kubelet"
+)
+
+// The Check of findings that do not come from the kubelet's chain.
+const (
+	InputCheck     = "Input"
+	APIServerCheck = "APIServer"
+	SchedulerCheck = "Scheduler"
+)
+
+// Result is what becomes of one pod on one node.
+type Result struct {
+	// Pod is "namespace/name". Node is empty if the pod got no further than the
+	// API server and no single node was in question.
+	Pod, Node       string
+	Verdict         lifecycle.Verdict
+	RefusedBy       Component
+	Reason, Message string
+	// Findings holds those about the input, the API server's, the kubelet's and
+	// the scheduler's, in that order.
+	Findings []predicates.Finding
+	// Kubelet is the kubelet's own answer, or nil if the pod never reaches it.
+	Kubelet *lifecycle.Decision
+	// Scheduler is the scheduler's own answer, or nil if it was not asked.
+	Scheduler *SchedulerView
+	// Hint is a change with which the pod was found to fit, or "".
+	Hint string
+
+	KubeletVersion string
+	// State is the node as the pod met it. It is kept only where the explanation
+	// may need it.
+	State *nodestate.State
+}
+
+// SchedulerView is the answer of the scheduler's node-local filters.
+type SchedulerView struct {
+	// Bypassed says that the pod names its node, so that objections do not stop it.
+	Bypassed   bool
+	Objections []scheduler.Objection
+}
+
+// Loops reports the dangerous case: the scheduler keeps sending such pods to a
+// kubelet that refuses them.
+func (r *Result) Loops() bool {
+	return r.RefusedBy == Kubelet && r.Scheduler != nil && !r.Scheduler.Bypassed && len(r.Scheduler.Objections) == 0
+}
+
+// Has reports whether some finding has the severity.
+func (r *Result) Has(severity predicates.Severity) bool {
+	return slices.ContainsFunc(r.Findings, func(f predicates.Finding) bool { return f.Severity == severity })
+}
+
+// FromDecision returns the result for a pod that only the kubelet has a say on.
+func FromDecision(d lifecycle.Decision, state *nodestate.State) Result {
+	r := Result{
+		Pod: d.Pod.Namespace + "/" + d.Pod.Name, Node: state.Node().Name, KubeletVersion: state.KubeletVersion(),
+		Verdict: d.Verdict, Reason: d.Reason(), Message: d.Message(), Findings: slices.Clip(d.Findings), Kubelet: &d,
+	}
+	if d.Verdict == lifecycle.Reject {
+		r.RefusedBy = Kubelet
+	}
+	if d.Verdict != lifecycle.Admit || len(d.Placement().Assignments) > 0 {
+		r.State = state
+	}
+	return r
+}
+
+// Assume adds assumptions about the input. If strict, any assumption at all
+// makes the verdict unknown, unless the API server refuses the pod.
+func (r *Result) Assume(assumptions []string, strict bool) {
+	for _, text := range assumptions {
+		r.Findings = append(r.Findings, predicates.Finding{Check: InputCheck, Severity: predicates.Assumption, Evidence: predicates.Gap{Text: text}})
+	}
+	if strict && r.RefusedBy != APIServer && r.Has(predicates.Assumption) {
+		r.Verdict, r.RefusedBy, r.Reason, r.Message = lifecycle.Unknown, "", "", ""
+	}
+}
+
+func note(check string, severity predicates.Severity, text string) predicates.Finding {
+	return predicates.Finding{Check: check, Severity: severity, Evidence: predicates.Note{Text: text}}
+}
+
+// preparationFindings reports what happened to a manifest on its way.
+func preparationFindings(outcome prepare.Outcome, warnings []string) (findings []predicates.Finding) {
+	for _, text := range warnings {
+		findings = append(findings, note(InputCheck, predicates.Warning, text))
+	}
+	for _, change := range outcome.Changes {
+		findings = append(findings, predicates.Finding{Check: APIServerCheck, Severity: predicates.Info, Evidence: Change(change)})
+	}
+	for _, text := range outcome.Assumptions {
+		findings = append(findings, predicates.Finding{Check: APIServerCheck, Severity: predicates.Assumption, Evidence: predicates.Gap{Text: text}})
+	}
+	if missing := outcome.Missing; missing != nil {
+		findings = append(findings, predicates.Finding{Check: APIServerCheck, Severity: predicates.Unknown, Evidence: predicates.Gap{Text: missing.Message, Fetch: missing.Command}})
+	}
+	return findings
+}
+
+// Change is the evidence of something that was done to a pod on its way.
+type Change prepare.Change
+
+func (c Change) String() string { return c.Text }
+
+// stopped returns the result for a manifest that did not become a pod.
+func stopped(name string, outcome prepare.Outcome, by Component, warnings []string) Result {
+	r := Result{Pod: name, Verdict: lifecycle.Unknown, Findings: preparationFindings(outcome, warnings)}
+	if refusal := outcome.Refusal; refusal != nil {
+		r.Verdict, r.RefusedBy, r.Reason, r.Message = lifecycle.Reject, by, string(refusal.Reason), refusal.Message
+		if r.Reason == "" {
+			r.Reason = "Refused"
+		}
+	}
+	return r
+}

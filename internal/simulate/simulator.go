@@ -1,0 +1,146 @@
+// Package simulate sends manifests on their way through a cluster: controller,
+// API server, scheduler and kubelet. Each pod counts against the next.
+package simulate
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/prepare"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/internal/scheduler"
+	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// Options describe the cluster and the question.
+type Options struct {
+	// Namespace is for manifests that name none. Empty means "default".
+	Namespace string
+	// Node is the one node for pods that name none. Empty means any.
+	Node    string
+	Plugins prepare.Plugins
+	// Checks change the kubelet's chain.
+	Checks []lifecycle.Option
+	// KubeletOnly leaves the scheduler out.
+	KubeletOnly bool
+	// Strict makes any assumption an unknown verdict.
+	Strict bool
+	// Assumptions bear on every result.
+	Assumptions []string
+	// MaxReplicas also finds out how many replicas of each manifest would fit.
+	MaxReplicas bool
+}
+
+// Simulator is a cluster that changes as pods are placed in it.
+type Simulator struct {
+	options  Options
+	state    *objects.Set
+	api      *prepare.APIServer
+	profile  release.Profile // the control plane's
+	pipeline *lifecycle.Pipeline
+	nodes    []Node
+	byName   map[string]int
+}
+
+// New returns a cluster of the nodes. state supplies the API server's objects,
+// and the running pods that manifests may replace or resize.
+func New(state *objects.Set, nodes []Node, options Options) *Simulator {
+	options.Namespace = cmp.Or(options.Namespace, metav1.NamespaceDefault)
+	s := &Simulator{options: options, state: state, nodes: slices.Clone(nodes), byName: map[string]int{}, pipeline: lifecycle.New(options.Checks...)}
+	partitioned := false
+	for i, node := range nodes {
+		s.byName[node.Name()] = i
+		partitioned = partitioned || node.Kubelet.Facts().Partitioned
+	}
+	s.profile = controlPlaneProfile(nodes)
+	s.api = prepare.NewAPIServer(state, prepare.Options{Profile: s.profile, Namespace: options.Namespace, Plugins: options.Plugins, Partitioned: partitioned})
+	return s
+}
+
+// Nodes returns the nodes as they are now.
+func (s *Simulator) Nodes() []Node { return slices.Clone(s.nodes) }
+
+// controlPlaneProfile takes the control plane to be as new as the newest kubelet.
+func controlPlaneProfile(nodes []Node) release.Profile {
+	newest, gates := "", map[string]bool{}
+	for i, node := range nodes {
+		if minor := release.For(node.Kubelet.KubeletVersion(), nil).String(); i == 0 || minor > newest {
+			newest = minor
+		}
+		maps.Copy(gates, scheduler.ControlPlaneGates(node.Kubelet.Facts().FeatureGates))
+	}
+	return release.For(newest, gates)
+}
+
+// fork returns a cluster whose changes leave s alone.
+func (s *Simulator) fork() *Simulator {
+	fork := *s
+	fork.nodes = s.Nodes()
+	return &fork
+}
+
+// candidates returns the indexes of the nodes in question for a pod.
+func (s *Simulator) candidates(nodeName string) ([]int, error) {
+	for _, name := range []string{nodeName, s.options.Node} {
+		if i, ok := s.byName[name]; ok && name != "" {
+			return []int{i}, nil
+		}
+	}
+	if s.options.Node != "" {
+		return nil, fmt.Errorf("the state has no Node %q", s.options.Node)
+	}
+	if nodeName != "" && len(s.nodes) != 1 {
+		return nil, fmt.Errorf("spec.nodeName: the state has no Node %q", nodeName)
+	}
+	all := make([]int, len(s.nodes))
+	for i := range all {
+		all[i] = i
+	}
+	return all, nil
+}
+
+// withNewUID returns the pod under a UID that the node has never seen, so that
+// it neither replaces a namesake nor inherits a deleted pod's CPUs.
+func withNewUID(stored *v1.Pod, node Node) *v1.Pod {
+	assignments := node.Kubelet.Holdings().Assignments()
+	pod := *stored
+	pod.UID = types.UID("simulated/" + footprint.Name(stored))
+	for node.Kubelet.Pod(pod.UID) != nil || slices.ContainsFunc(assignments, func(a nodestate.Assignment) bool { return a.Pod == pod.UID }) {
+		pod.UID += "+"
+	}
+	return &pod
+}
+
+// finish adds to a result what was learnt before the pod reached the node.
+func (s *Simulator) finish(r Result, outcome prepare.Outcome, warnings []string) Result {
+	r.Findings = append(preparationFindings(outcome, warnings), r.Findings...)
+	r.Assume(s.options.Assumptions, s.options.Strict)
+	return r
+}
+
+func (s *Simulator) nameOf(pod *v1.Pod) string {
+	return cmp.Or(pod.Namespace, s.options.Namespace) + "/" + cmp.Or(pod.Name, pod.GenerateName)
+}
+
+// checkRange refuses requests that would wrap around in the kubelet.
+func checkRange(pod *v1.Pod, profile release.Profile) error {
+	if pod == nil {
+		return nil
+	}
+	requested := footprint.RulesOf(profile).Requested(pod, nil)
+	for name, amount := range requested.All() {
+		if amount == footprint.TooLarge {
+			return fmt.Errorf("resources.requests: the pod's total of %s is too large: it overflows a 64-bit integer", name)
+		}
+	}
+	return nil
+}

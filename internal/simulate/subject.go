@@ -1,0 +1,76 @@
+package simulate
+
+import (
+	"cmp"
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/prepare"
+)
+
+// subject is a manifest seen as a source of pods.
+type subject struct {
+	objects.Manifest
+	// workload is nil for a Pod.
+	workload *prepare.Workload
+	pod      *v1.Pod
+	// replaces holds the running pods that give way to it.
+	replaces []*v1.Pod
+}
+
+func (s *Simulator) subjects(manifests []objects.Manifest) ([]subject, error) {
+	subjects := make([]subject, len(manifests))
+	seen := map[string]objects.Origin{}
+	for i, manifest := range manifests {
+		sub, name := subject{Manifest: manifest}, ""
+		if pod, ok := manifest.Object.(*v1.Pod); ok {
+			sub.pod = pod.DeepCopy()
+			if pod.Name == "" && pod.GenerateName != "" {
+				sub.pod.Name = fmt.Sprintf("%.58s%05d", pod.GenerateName, i+1)
+			}
+			name = "pod " + s.nameOf(sub.pod)
+			if running := s.running(sub.pod); running != nil {
+				sub.replaces = []*v1.Pod{running}
+			}
+		} else {
+			workload, err := prepare.NewWorkload(manifest.Object, s.options.Namespace)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", manifest.Origin, err)
+			}
+			sub.workload, sub.replaces = workload, workload.OwnPods(s.state)
+			name = workload.String() + " in " + workload.Namespace
+		}
+		if earlier, twice := seen[name]; twice && manifest.Object.GetName() != "" {
+			return nil, fmt.Errorf("%s: %s is already defined by %s", manifest.Origin, name, earlier)
+		}
+		seen[name], subjects[i] = manifest.Origin, sub
+	}
+	return subjects, nil
+}
+
+// running returns the state's pod of the same name, or nil.
+func (s *Simulator) running(manifest *v1.Pod) *v1.Pod {
+	namespace := cmp.Or(manifest.Namespace, s.options.Namespace)
+	for _, pod := range s.state.Pods {
+		if pod.Name == manifest.Name && pod.Namespace == namespace {
+			return pod
+		}
+	}
+	return nil
+}
+
+func (sub *subject) perNode() bool { return sub.workload != nil && sub.workload.PerNode() }
+
+// replica returns the manifest of pod i. A Pod's further replicas are copies of it.
+func (sub *subject) replica(i int) *v1.Pod {
+	if sub.workload != nil {
+		return sub.workload.Replica(i)
+	}
+	pod := *sub.pod
+	if i > 0 {
+		pod.Name = fmt.Sprintf("%.240s-%d", pod.Name, i+1)
+	}
+	return &pod
+}
