@@ -18,10 +18,12 @@ func TestIsCoresResource(t *testing.T) {
 		"management.workload.openshift.io/cores-x": false,
 		v1.ResourceCPU:                             false,
 	} {
-		if got := managed.IsCoresResource(name); got != want {
+		var got bool
+		n := testing.AllocsPerRun(10, func() { got = managed.IsCoresResource(name) })
+		if got != want {
 			t.Errorf("IsCoresResource(%q) = %v, want %v", name, got, want)
 		}
-		if n := testing.AllocsPerRun(10, func() { managed.IsCoresResource(name) }); n != 0 {
+		if n != 0 {
 			t.Errorf("IsCoresResource(%q) allocates %v times", name, n)
 		}
 	}
