@@ -57,7 +57,7 @@ func (t *Text) Outcome(o *simulate.Outcome) {
 
 func (t *Text) victims(r *simulate.Result) {
 	for _, finding := range r.Findings {
-		if finding.Check == "Preemption" {
+		if finding.Check == simulate.PreemptionCheck {
 			t.row(warned, "preemption", r.Pod+" on "+r.Node+": "+finding.Evidence.String())
 		}
 	}

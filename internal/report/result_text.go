@@ -34,7 +34,7 @@ var labels = map[string]string{
 	simulate.InputCheck:                "input",
 	simulate.APIServerCheck:            "API server",
 	simulate.SchedulerCheck:            "scheduler",
-	"Preemption":                       "preemption",
+	simulate.PreemptionCheck:                       "preemption",
 	"ArrivalOrder":                     "order",
 }
 

@@ -27,6 +27,9 @@ const (
 	SchedulerCheck = "Scheduler"
 )
 
+// PreemptionCheck is the Check of the findings that package lifecycle adds about preemption.
+const PreemptionCheck = "Preemption"
+
 // Result is what becomes of one pod on one node.
 type Result struct {
 	// Pod is "namespace/name". Node is empty if the pod got no further than the

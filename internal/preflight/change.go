@@ -1,0 +1,112 @@
+package preflight
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// Change is what will be different when the kubelet starts again.
+type Change struct {
+	// Config, if set, replaces the whole configuration, and FeatureGates its gates.
+	Config       *nodestate.Config
+	FeatureGates map[string]bool
+	Version      string
+	Reboot       bool
+
+	edits []func(*v1.Node)
+}
+
+// Label adds a change of label, spelt as for kubectl label: key=value or key-.
+func (c *Change) Label(spec string) error {
+	key, value, sets := strings.Cut(spec, "=")
+	if !sets {
+		var removes bool
+		if key, removes = strings.CutSuffix(spec, "-"); !removes {
+			return fmt.Errorf("%q is neither key=value nor key-", spec)
+		}
+	}
+	if err := checkPair(spec, key, value); err != nil {
+		return err
+	}
+	c.edits = append(c.edits, func(node *v1.Node) {
+		if node.Labels == nil {
+			node.Labels = map[string]string{}
+		}
+		if node.Labels[key] = value; !sets {
+			delete(node.Labels, key)
+		}
+	})
+	return nil
+}
+
+// Taint adds a change of taint, spelt as for kubectl taint: key=value:Effect,
+// key:Effect- or key-.
+func (c *Change) Taint(spec string) error {
+	rest, removes := strings.CutSuffix(spec, "-")
+	pair, effect, _ := strings.Cut(rest, ":")
+	key, value, _ := strings.Cut(pair, "=")
+	taint := v1.Taint{Key: key, Value: value, Effect: v1.TaintEffect(effect)}
+	effects := []v1.TaintEffect{v1.TaintEffectNoSchedule, v1.TaintEffectPreferNoSchedule, v1.TaintEffectNoExecute}
+	if !slices.Contains(effects, taint.Effect) && (!removes || effect != "") {
+		return fmt.Errorf("%q must end in :NoExecute, :NoSchedule or :PreferNoSchedule, or in - to remove a taint", spec)
+	}
+	if err := checkPair(spec, key, value); err != nil {
+		return err
+	}
+	c.edits = append(c.edits, func(node *v1.Node) {
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(t v1.Taint) bool { return t.Key == key && (effect == "" || t.Effect == taint.Effect) })
+		if !removes {
+			node.Spec.Taints = append(node.Spec.Taints, taint)
+		}
+	})
+	return nil
+}
+
+func checkPair(spec, key, value string) error {
+	if faults := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(value)...); len(faults) > 0 {
+		return fmt.Errorf("%q: %s", spec, faults[0])
+	}
+	return nil
+}
+
+// apply returns the Node and facts after the change.
+func (c *Change) apply(node *v1.Node, facts nodestate.Facts) (*v1.Node, nodestate.Facts, error) {
+	node = node.DeepCopy()
+	for _, edit := range c.edits {
+		edit(node)
+	}
+	if c.Version != "" {
+		facts.KubeletVersion = c.Version
+	}
+	if c.Config != nil {
+		facts.Config, facts.FeatureGates = c.Config, c.FeatureGates
+		facts.Unreadable = maps.Clone(facts.Unreadable)
+		delete(facts.Unreadable, nodestate.SourceConfig)
+		var err error
+		if node.Status.Allocatable, err = allocatableUnder(node, c.Config); err != nil {
+			return nil, facts, err
+		}
+	}
+	if c.Version != "" || c.Config != nil {
+		node.Status.DeclaredFeatures = declaredFeatures(node, profileOf(node, facts))
+	}
+	return node, facts, nil
+}
+
+// declaredFeatures returns those that a kubelet would declare. One that also
+// takes the container runtime's support is never gained.
+func declaredFeatures(node *v1.Node, profile release.Profile) []string {
+	features := append(slices.Clone(node.Status.DeclaredFeatures), release.RestartAllContainersOnContainerExits.Name)
+	for _, gate := range []release.Gate{release.RestartAllContainersOnContainerExits, release.UserNamespacesHostNetworkSupport, release.VolumeBindMountOptions} {
+		features = slices.DeleteFunc(features, func(name string) bool { return name == gate.Name && !profile.Enabled(gate) })
+	}
+	return features
+}

@@ -1,0 +1,104 @@
+// Package preflight replays a node's admissions as its kubelet would after a
+// restart, with or without a change, and finds what would keep it from starting.
+package preflight
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/internal/simulate"
+	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/predicates"
+)
+
+// Forecast is what a restart does to one node.
+type Forecast struct {
+	Node           string `json:"node"`
+	KubeletVersion string `json:"kubeletVersion"`
+	// Blockers keep the kubelet from starting.
+	Blockers []string `json:"blockers,omitempty"`
+	// Allocatable is set when the configuration changes.
+	Allocatable []Allocatable `json:"allocatable,omitempty"`
+	// NotChecked lists what a restart depends on and this forecast does not cover.
+	NotChecked []string `json:"notChecked"`
+	// Results has the node's pods, in the order in which they are admitted.
+	Results []simulate.Result `json:"-"`
+}
+
+// Allocatable is one resource under the old configuration and the new.
+type Allocatable struct {
+	Resource v1.ResourceName `json:"resource"`
+	Before   int64           `json:"before"`
+	After    int64           `json:"after"`
+}
+
+// Run makes the forecast for a node with the pods that are bound to it.
+func Run(pipeline *lifecycle.Pipeline, node *v1.Node, pods []*v1.Pod, facts nodestate.Facts, change *Change) (Forecast, error) {
+	changedNode, changedFacts, err := change.apply(node, facts)
+	if err != nil {
+		return Forecast{}, err
+	}
+	start := startup{node: changedNode, facts: changedFacts, earlierConfig: facts.Config}
+	start.check()
+
+	state := nodestate.New(changedNode, pods, start.facts)
+	forecast := Forecast{Node: node.Name, KubeletVersion: state.KubeletVersion(), Blockers: start.blockers, NotChecked: append(start.notChecked, change.blindSpots()...)}
+	if change.Config != nil {
+		for _, name := range [...]v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory, v1.ResourceEphemeralStorage, v1.ResourcePods} {
+			after, _ := state.Allocatable(name)
+			forecast.Allocatable = append(forecast.Allocatable, Allocatable{name, footprint.Amount(name, node.Status.Allocatable[name]), after})
+		}
+	}
+	replay := pipeline.Restart
+	if change.Reboot {
+		replay = pipeline.Reboot
+	}
+	decisions, after := replay(state)
+	forecast.Results = resultsOf(decisions, after)
+	return forecast, nil
+}
+
+// resultsOf also turns the results of preempted pods, which were admitted first.
+func resultsOf(decisions []lifecycle.Decision, after *nodestate.State) []simulate.Result {
+	results := make([]simulate.Result, len(decisions))
+	for i, d := range decisions {
+		results[i] = simulate.FromDecision(d, after)
+		for _, victim := range d.Preempts {
+			r := &results[slices.IndexFunc(decisions, func(earlier lifecycle.Decision) bool { return earlier.Pod == victim })]
+			r.Verdict, r.RefusedBy, r.Reason, r.Message = lifecycle.Reject, simulate.Kubelet, "Preempting", "Preempted in order to admit critical pod"
+			finding := predicates.Reject(r.Reason, r.Message, predicates.Note{Text: "admitted, and then killed to make room for " + footprint.Name(d.Pod)})
+			finding.Check = simulate.PreemptionCheck
+			r.Findings = append(r.Findings, finding)
+		}
+	}
+	return results
+}
+
+func (c *Change) blindSpots() []string {
+	spots := []string{"whether volumes mount, claims prepare and containers start"}
+	if c.Config != nil {
+		spots = append(spots, "settings other than admission's, and flags or drop-ins that would override the new configuration")
+	}
+	if c.Version != "" {
+		spots = append(spots, "flags and feature gates that the new version has removed, and its skew from the control plane")
+	}
+	if c.Reboot {
+		spots = append(spots, "hardware, huge pages or devices that do not come back as they were")
+	}
+	if len(c.edits) > 0 {
+		spots = append(spots, "what controllers do about the new labels and taints before any restart")
+	}
+	return spots
+}
+
+func profileOf(node *v1.Node, facts nodestate.Facts) release.Profile {
+	return release.For(cmp.Or(facts.KubeletVersion, node.Status.NodeInfo.KubeletVersion), facts.FeatureGates)
+}
+
+func sortedNames[V any](m map[v1.ResourceName]V) []v1.ResourceName { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,91 @@
+package preflight
+
+import (
+	"fmt"
+
+	v1 "k8s.io/api/core/v1"
+	utilsysctl "k8s.io/component-helpers/node/util/sysctl"
+	"k8s.io/utils/ptr"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// startup finds what a kubelet would stop at before it admits anything.
+type startup struct {
+	node *v1.Node
+	// facts loses the checkpoints that would have to be deleted.
+	facts         nodestate.Facts
+	earlierConfig *nodestate.Config
+
+	blockers, notChecked []string
+}
+
+func (s *startup) block(format string, args ...any) {
+	s.blockers = append(s.blockers, fmt.Sprintf(format, args...))
+}
+
+func (s *startup) check() {
+	s.checkCgroups()
+	s.checkGates()
+	if s.facts.Config == nil {
+		s.notChecked = append(s.notChecked, "the kubelet's configuration, which is not known")
+		return
+	}
+	s.checkSysctls()
+	s.checkReservations()
+	s.checkManagers()
+}
+
+func (s *startup) checkCgroups() {
+	profile := profileOf(s.node, s.facts)
+	fails := profile.Does(release.FailsOnCgroupV1)
+	if s.facts.Config != nil {
+		fails = ptr.Deref(s.facts.Config.FailCgroupV1, fails)
+	}
+	switch {
+	case !fails || s.node.Status.NodeInfo.OperatingSystem == string(v1.Windows):
+	case s.facts.CgroupVersion == 0:
+		s.notChecked = append(s.notChecked, "whether the host has cgroup v1, on which kubelet "+profile.String()+" does not start")
+	case s.facts.CgroupVersion == 1 && s.facts.Config == nil:
+		s.notChecked = append(s.notChecked, "whether failCgroupV1 is false, without which kubelet "+profile.String()+" does not start on this cgroup v1 host")
+	case s.facts.CgroupVersion == 1:
+		s.block("the host has cgroup v1, on which kubelet %s does not start unless failCgroupV1 is false", profile)
+	}
+}
+
+func (s *startup) checkGates() {
+	profile := profileOf(s.node, s.facts)
+	for _, gate := range release.KubeletGates {
+		switch on, set := s.facts.FeatureGates[gate.Name]; {
+		case !set || profile.Settable(gate) || !profile.Supported():
+		case !profile.Enabled(gate):
+			s.block("kubelet %s has no feature gate %s", profile, gate.Name)
+		case !on:
+			s.block("kubelet %s has feature gate %s locked on", profile, gate.Name)
+		}
+	}
+}
+
+func (s *startup) checkSysctls() {
+	knowsAll := profileOf(s.node, s.facts).Does(release.AllowsUserAndUTSSysctls)
+	for _, entry := range s.facts.Config.AllowedUnsafeSysctls {
+		namespace, _, _ := utilsysctl.GetNamespace(entry)
+		if namespace == utilsysctl.UnknownNamespace || !knowsAll && (namespace == utilsysctl.UserNamespace || namespace == utilsysctl.UTSNamespace) {
+			s.block("allowedUnsafeSysctls has %s, which the kubelet does not know to be namespaced", entry)
+		}
+	}
+}
+
+func (s *startup) checkReservations() {
+	for _, name := range sortedNames(s.node.Status.Capacity) {
+		kept, err := keptFromPods(s.node, s.facts.Config, name)
+		if capacity := footprint.Amount(name, s.node.Status.Capacity[name]); err != nil {
+			s.block("%v", err)
+		} else if kept > capacity {
+			s.block("%s of %s is reserved, and the node has only %s", words.Amount(name, kept), name, words.Amount(name, capacity))
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package preflight
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/cpuset"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/managers"
+	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+func (s *startup) checkManagers() {
+	config := s.facts.Config
+	if config.MemoryManagerPolicy == managers.StaticMemoryPolicy {
+		s.checkReservedMemory()
+	}
+	var allocators *numa.Managers
+	if s.facts.Machine != nil {
+		var err error
+		if allocators, err = managers.New(s.facts.Machine, config, profileOf(s.node, s.facts)); err != nil {
+			s.block("%v", err)
+		}
+	}
+	if s.facts.Checkpoints == nil {
+		s.notChecked = append(s.notChecked, "whether the CPU and memory checkpoints agree with the policies, which takes the host's files")
+		return
+	}
+	for _, source := range []nodestate.Source{nodestate.SourceCPUCheckpoint, nodestate.SourceMemoryCheckpoint, nodestate.SourceAllocationCheckpoint} {
+		if cause, ok := s.facts.Unreadable[source]; ok {
+			s.notChecked = append(s.notChecked, "whether the kubelet can read its checkpoint, without which it does not start: "+cause)
+		}
+	}
+	const remedy = "%s contradicts the configuration: %s. Drain the node and delete that file; the forecast assumes that it is gone"
+	if conflict := s.cpuConflict(allocators); conflict != "" {
+		s.block(remedy, "cpu_manager_state", conflict)
+		s.forget(func(c *nodestate.Checkpoints) { c.CPUManagerPolicy, c.SharedCPUs = "", nil }, func(a *nodestate.Assignment) { a.CPUs = nil })
+	}
+	if conflict := s.memoryConflict(); conflict != "" {
+		s.block(remedy, "memory_manager_state", conflict)
+		s.forget(func(c *nodestate.Checkpoints) { c.MemoryManagerPolicy, c.MemoryAccounts = "", nil }, func(a *nodestate.Assignment) { a.Memory = nil })
+	}
+}
+
+// forget clears one manager's part of the checkpoints.
+func (s *startup) forget(header func(*nodestate.Checkpoints), entry func(*nodestate.Assignment)) {
+	checkpoints := *s.facts.Checkpoints
+	header(&checkpoints)
+	checkpoints.Assignments = nil
+	for _, a := range s.facts.Checkpoints.Assignments {
+		if entry(&a); len(a.CPUs)+len(a.Memory)+len(a.Devices) > 0 {
+			checkpoints.Assignments = append(checkpoints.Assignments, a)
+		}
+	}
+	s.facts.Checkpoints = &checkpoints
+}
+
+func policyConflict(recorded, configured string) string {
+	if recorded == "" || recorded == configured {
+		return ""
+	}
+	return fmt.Sprintf("it was written under policy %s, and the policy is now %s", recorded, configured)
+}
+
+func (s *startup) cpuConflict(allocators *numa.Managers) string {
+	config, checkpoints := s.facts.Config, s.facts.Checkpoints
+	if conflict := policyConflict(checkpoints.CPUManagerPolicy, cmp.Or(config.CPUManagerPolicy, "none")); conflict != "" {
+		return conflict
+	}
+	if allocators == nil || config.CPUManagerPolicy != managers.StaticCPUPolicy || len(checkpoints.SharedCPUs) == 0 {
+		return ""
+	}
+	var all, reserved cpuset.CPUSet
+	for _, view := range allocators.View(numa.State{}) {
+		all, reserved = all.Union(view.FreeCPUs, view.ReservedCPUs), reserved.Union(view.ReservedCPUs)
+	}
+	shared := cpuset.New(checkpoints.SharedCPUs...)
+	known := shared
+	for _, a := range checkpoints.Assignments {
+		known = known.Union(cpuset.New(a.CPUs...))
+	}
+	// Under workload partitioning, too, the reserved CPUs are in no pool.
+	if strict, _ := strconv.ParseBool(config.CPUManagerPolicyOptions["strict-cpu-reservation"]); strict || s.facts.Partitioned {
+		all = all.Difference(reserved)
+	} else if !reserved.IsSubsetOf(shared) {
+		return fmt.Sprintf("the reserved CPUs %s are not in its shared pool", reserved.Difference(shared))
+	}
+	if !known.Equals(all) {
+		return fmt.Sprintf("it accounts for CPUs %s, and pods now have %s", known, all)
+	}
+	return ""
+}
+
+func (s *startup) memoryConflict() string {
+	config, recorded := s.facts.Config, s.facts.Checkpoints.MemoryManagerPolicy
+	if conflict := policyConflict(recorded, cmp.Or(config.MemoryManagerPolicy, "None")); conflict != "" {
+		return conflict
+	}
+	if recorded == managers.StaticMemoryPolicy && s.earlierConfig != nil && !equality.Semantic.DeepEqual(byNUMANode(s.earlierConfig), byNUMANode(config)) {
+		return "it was written with another reservedMemory"
+	}
+	return ""
+}
+
+func byNUMANode(config *nodestate.Config) map[int]v1.ResourceList {
+	limits := map[int]v1.ResourceList{}
+	for _, reservation := range config.ReservedMemory {
+		limits[reservation.NUMANode] = reservation.Limits
+	}
+	return limits
+}
+
+func (s *startup) checkReservedMemory() {
+	totals := map[v1.ResourceName]int64{v1.ResourceMemory: 0}
+	for _, reservation := range s.facts.Config.ReservedMemory {
+		for name, q := range reservation.Limits {
+			totals[name] = footprint.Sum(totals[name], footprint.Amount(name, q))
+		}
+	}
+	for _, name := range sortedNames(totals) {
+		if kept, err := keptFromPods(s.node, s.facts.Config, name); err == nil && kept != totals[name] {
+			s.block("reservedMemory has %s of %s in all, and must equal kubeReserved, systemReserved and evictionHard together: %s",
+				words.Amount(name, totals[name]), name, words.Amount(name, kept))
+		}
+	}
+}
