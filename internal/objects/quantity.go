@@ -29,7 +29,8 @@ func ParseQuantity(name v1.ResourceName, text string) (resource.Quantity, error)
 		return resource.Quantity{}, fmt.Errorf("quantity %q has an exponent beyond ±%d", text, maxQuantityExponent)
 	}
 	q, err := resource.ParseQuantity(text)
-	if err != nil {
+	// The parser reads a bare unit, as an unset template value leaves, as 0.
+	if err != nil || !strings.ContainsAny(text, "0123456789") {
 		return resource.Quantity{}, fmt.Errorf("%q is not a quantity such as 2, 500m or 512Mi", text)
 	}
 	if overflows(name, q) {

@@ -34,9 +34,9 @@ type fileProgress struct {
 type listProgress struct {
 	entries []entry
 	// entangled is the text from the first item that cannot be parsed alone.
-	entangled     []byte
-	entangledLine int
-	untypedBytes  int
+	entangled    []byte
+	entanglement error
+	untypedBytes int
 }
 
 func newCollector(m mode) *collector {
@@ -73,19 +73,15 @@ func (c *collector) add(t *task) error {
 
 func (c *collector) addItem(t *task, origin objects.Origin) error {
 	l := &c.list
-	if l.entangled == nil && t.entangled {
-		l.entangledLine = t.piece.Line
+	if l.entangled == nil {
+		l.entanglement = t.entanglement
 	}
-	if l.entangled != nil || t.entangled {
+	if l.entanglement != nil {
 		if l.entangled = append(l.entangled, t.piece.Data...); len(l.entangled) <= limit.ObjectBytes {
 			return nil
 		}
 		origin.Item = len(l.entries) + 1
-		_, err := validJSON(split.Piece{Data: l.entangled[:limit.ObjectBytes/32], Line: l.entangledLine})
-		if syntax, ok := errors.AsType[*split.Error](err); ok && syntax.Line < l.entangledLine+bytes.Count(l.entangled[:limit.ObjectBytes/64], []byte("\n")) {
-			return fmt.Errorf("%s: %w", origin, err)
-		}
-		return fmt.Errorf("%s: line %d: anchors tie the rest of the list together, and it is %w", origin, l.entangledLine, limit.ErrObjectBytes)
+		return fmt.Errorf("%s: %w, so the rest of the list would have to be parsed as one, and it is %w", origin, l.entanglement, limit.ErrObjectBytes)
 	}
 	for _, e := range t.entries {
 		l.untypedBytes += len(e.untyped)
@@ -110,7 +106,7 @@ func (c *collector) endDocument(t *task, origin objects.Origin) error {
 		return fmt.Errorf("%s: %w", origin, document.err)
 	}
 	if t.piece.Gap > 0 && document.list == nil {
-		if len(document.entries) > 0 && document.entries[0].object != nil {
+		if slices.ContainsFunc(slices.Concat(l.entries, document.entries), entry.isTyped) {
 			return fmt.Errorf("%s: items: only a list has them", origin)
 		}
 		l.entries = nil

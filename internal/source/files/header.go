@@ -83,6 +83,9 @@ func (h *header) isList() bool {
 	if h.kind == "" || h.typeName == snapshotType || strings.EqualFold(h.kind, "List") {
 		return h.items != nil || h.kind != ""
 	}
+	if h.group() == snapshotType.group() {
+		return false
+	}
 	// A custom kind such as AllowList may be no list at all.
 	item := h.itemType()
 	return item.kind != "" && (h.items != nil || exactKind(item) != nil) || h.items != nil && h.spec == nil && exactKind(h.typeName) == nil

@@ -17,9 +17,9 @@ type content struct {
 	entries []entry
 	// list is set for a document that is a list.
 	list *list
-	// entangled marks a YAML item that must be parsed with what follows it.
-	entangled bool
-	err       error
+	// entanglement is why a YAML item must be parsed with what follows it.
+	entanglement error
+	err          error
 }
 
 // list is what a list says of its items.
@@ -41,13 +41,7 @@ func (d *decoder) piece(p split.Piece, itemType typeName) content {
 	case p.Role == split.Item && p.JSON:
 		return d.jsonItem(p, itemType)
 	case p.Role == split.Item:
-		converted, anchors, err := yamljson.Append(d.converted[:0], p.Data)
-		if err != nil || anchors {
-			return content{entangled: true}
-		}
-		d.converted = converted
-		entries, err := d.items(converted, itemType)
-		return content{entries: entries, entangled: err != nil}
+		return d.yamlItem(p, itemType)
 	case p.Role == split.Document:
 		data, err := validJSON(p)
 		if err != nil {
@@ -57,6 +51,19 @@ func (d *decoder) piece(p split.Piece, itemType typeName) content {
 	default:
 		return content{}
 	}
+}
+
+func (d *decoder) yamlItem(p split.Piece, itemType typeName) content {
+	converted, anchors, err := yamljson.Append(d.converted[:0], p.Data)
+	if err != nil {
+		return content{entanglement: withLine(p, err)}
+	}
+	if anchors {
+		return content{entanglement: fmt.Errorf("line %d: the item defines an anchor", p.Line)}
+	}
+	d.converted = converted
+	entries, err := d.items(converted, itemType)
+	return content{entries: entries, entanglement: err}
 }
 
 // jsonItem validates as it decodes, and looks closer only after a failure.

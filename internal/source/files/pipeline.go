@@ -148,6 +148,9 @@ func (f *feeder) add(t task) error {
 		}
 	}
 	b := f.current
+	if b.text == nil && f.walker.total > batchBytes {
+		b.text = make([]byte, 0, batchBytes+batchBytes/4)
+	}
 	b.text = append(b.text, t.piece.Data...)
 	t.piece.Data = b.text[len(b.text)-len(t.piece.Data):]
 	if b.tasks = append(b.tasks, t); len(b.text) >= batchBytes || len(b.tasks) >= batchTasks {

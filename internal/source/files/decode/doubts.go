@@ -57,7 +57,7 @@ func (b *binder) unknown(name string, p *plan) {
 // Closest returns the candidate that name is most likely a misspelling of, or
 // "" if none is near.
 func Closest(name string, candidates []string) string {
-	closest, least := "", 1+min(len(name)/4, 2)
+	closest, least := "", 1+min((len(name)+1)/4, 2)
 	for _, candidate := range candidates {
 		if max(len(name)-len(candidate), len(candidate)-len(name)) >= least {
 			continue

@@ -122,10 +122,10 @@ func appendEscaped(out, text []byte) []byte {
 		}
 		out = append(out, text[start:i]...)
 		start = i + 1
-		if c < ' ' {
-			out = append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		if short := strings.IndexByte("\"\\\n\r\t", c); short >= 0 {
+			out = append(out, '\\', `"\nrt`[short])
 		} else {
-			out = append(out, '\\', c)
+			out = append(out, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 		}
 	}
 	return append(out, text[start:]...)
