@@ -111,7 +111,8 @@ func (c *collector) endDocument(t *task, origin objects.Origin) error {
 		}
 		l.entries = nil
 	}
-	entries := append(l.entries, document.entries...)
+	entries := l.entries
+	entries = append(entries, document.entries...)
 	if document.list == nil {
 		c.file.related = c.file.related || len(entries) > 0
 		return c.keepAll(entries, origin)

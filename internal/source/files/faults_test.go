@@ -35,7 +35,7 @@ func TestBadStateNamesPlaceAndCause(t *testing.T) {
 		"items twice":         {twoInYAML + "items:\n" + item(a), "items: is given twice"},
 		"items misspelt":      {changed(twoInYAML, "items", "Items"), "items: missing"},
 		"items of no list":    {changed(twoInYAML, "kind: List", "kind: Thing\nspec: {}"), "items: only a list"},
-		"no containers":       {a[:strings.Index(a, "  containers")], "spec.containers: missing"},
+		"no containers":       {strings.Split(a, "  containers")[0], "spec.containers: missing"},
 		"conflict":            {a + "---\n" + changed(a, "500m", "1"), `document 2: Pod "a" is given twice with different contents`},
 		"empty":               {"\n", "is empty"},
 		"a table":             {"NAME READY\nweb 1/1\n", "save them with -o yaml"},

@@ -77,11 +77,12 @@ func (e *entry) checkWhole() {
 	}
 	switch o := e.object.(type) {
 	case *v1.Pod:
-		if len(o.Spec.Containers) == 0 {
+		switch {
+		case len(o.Spec.Containers) == 0:
 			e.err = errors.New("spec.containers: missing: was the file cut short?")
-		} else if o.Spec.NodeName == "" && (o.Status.Phase == v1.PodRunning || o.Status.Phase == "") {
+		case o.Spec.NodeName == "" && (o.Status.Phase == v1.PodRunning || o.Status.Phase == ""):
 			e.warnings = append(e.warnings, "spec.nodeName: missing, so the pod counts on no node")
-		} else if o.Status.Phase == "" && o.ResourceVersion != "" {
+		case o.Status.Phase == "" && o.ResourceVersion != "":
 			e.warnings = append(e.warnings, "status.phase: missing: was the file cut short?")
 		}
 	case *v1.Node:

@@ -3,7 +3,6 @@
 package fleettest
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -59,8 +58,7 @@ type layout struct {
 // write prints one node and one pod with the real printer and fills in their
 // blanks for the rest, as printing each would take minutes.
 func (f Fleet) write(w io.Writer, l layout) error {
-	out := bufio.NewWriterSize(w, 1<<20)
-	out.WriteString(l.head)
+	out := bytes.NewBufferString(l.head)
 	separator := ""
 	for _, kind := range []struct {
 		object []byte
@@ -81,10 +79,14 @@ func (f Fleet) write(w io.Writer, l layout) error {
 				end = b[1]
 			}
 			out.Write(text[end:])
+			if _, err := out.WriteTo(w); err != nil {
+				return err
+			}
 		}
 	}
 	out.WriteString(l.tail)
-	return out.Flush()
+	_, err := out.WriteTo(w)
+	return err
 }
 
 // A blank is %name% in a string. One that stands alone makes YAML quote the
