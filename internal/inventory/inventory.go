@@ -76,3 +76,9 @@ func (inv *Inventory) PodsByNode() map[string][]*v1.Pod {
 	}
 	return podsOn
 }
+
+// SaysPartitioned reports whether the Infrastructure, which may be nil, turns
+// workload partitioning on.
+func SaysPartitioned(infrastructure *objects.Infrastructure) bool {
+	return infrastructure != nil && infrastructure.CPUPartitioning == "AllNodes"
+}

@@ -1,0 +1,168 @@
+package snapshot
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// NoPods is assumed of a state that has a Node and no pod at all.
+const NoPods = "no pods were given, so every node counts as empty"
+
+// Inventory returns the inventory of a Set and its Records. Rejections that are
+// given with nothing else also serve as the state.
+func Inventory(set *objects.Set) (*inventory.Inventory, error) {
+	own := *set
+	own.Records, own.Warnings = nil, nil
+	own.Nodes, own.Pods = slices.Clip(own.Nodes), slices.Clip(own.Pods)
+	r := restorer{inv: &inventory.Inventory{Objects: &own, Facts: map[string]nodestate.Facts{}, Warnings: slices.Clone(set.Warnings)}}
+	for _, record := range set.Records {
+		if err := r.add(record); err != nil {
+			return nil, fmt.Errorf("%s (%.40q): %w", record.Origin, record.Kind, err)
+		}
+	}
+	if err := r.attachFacts(); err != nil {
+		return nil, err
+	}
+	inv := r.inv
+	inv.AddRejections(r.rejections...)
+	inv.Partitioned = inv.Partitioned || inventory.SaysPartitioned(own.Infrastructure)
+	switch {
+	case len(own.Nodes)+len(own.Pods)+len(inv.Facts) == 0:
+		adoptRejections(inv)
+	case len(own.Nodes) > 0 && len(own.Pods) == 0 && !r.listedPods:
+		inv.Assumptions = addNew(inv.Assumptions, NoPods)
+	}
+	return inv, nil
+}
+
+type restorer struct {
+	decoder
+	inv        *inventory.Inventory
+	nodes      []restoredNode
+	rejections []inventory.Rejection
+	// listedPods means that a snapshot vouches for the list of pods, if empty.
+	listedPods bool
+}
+
+type restoredNode struct {
+	record   objects.Record
+	name     string
+	fromHost bool
+	facts    nodestate.Facts
+	pods     []*v1.Pod
+}
+
+func (r *restorer) add(record objects.Record) error {
+	switch record.Kind {
+	case captureKind:
+		return r.addCapture(record.JSON)
+	case nodeFactsKind:
+		return r.addNode(record)
+	case rejectionKind:
+		rejection, err := r.rejection(record.JSON)
+		r.rejections = append(r.rejections, rejection)
+		return err
+	default:
+		return fmt.Errorf("kind: is none of %s, %s and %s: was the file edited, or written by a later release?", captureKind, nodeFactsKind, rejectionKind)
+	}
+}
+
+func (r *restorer) addCapture(data []byte) error {
+	c, err := unmarshal[capture](data)
+	if err != nil {
+		return err
+	}
+	r.listedPods = r.listedPods || !c.HostOnly
+	r.inv.Partitioned = r.inv.Partitioned || c.Partitioned
+	r.inv.Warnings = addNew(r.inv.Warnings, c.Warnings...)
+	r.inv.Assumptions = addNew(r.inv.Assumptions, c.Assumptions...)
+	if c.Infrastructure == nil {
+		return nil
+	}
+	return r.inv.Objects.SetInfrastructure(*c.Infrastructure)
+}
+
+func (r *restorer) addNode(record objects.Record) error {
+	stored, err := unmarshal[nodeFacts](record.JSON)
+	if err != nil {
+		return err
+	}
+	if stored.Node == "" {
+		return errors.New("node: missing")
+	}
+	node := restoredNode{record: record, name: stored.Node, fromHost: stored.FromHost}
+	if node.facts, err = r.facts(stored.Facts); err != nil {
+		return err
+	}
+	node.pods, err = r.pods("standInPods", stored.StandInPods)
+	r.nodes = append(r.nodes, node)
+	return err
+}
+
+// attachFacts lays what was read on a host over what was fetched from afar.
+func (r *restorer) attachFacts() error {
+	podsOn := r.inv.PodsByNode()
+	var hosts []string
+	for _, fromHost := range []bool{false, true} {
+		seen := map[string]objects.Record{}
+		for _, node := range r.nodes {
+			if node.fromHost != fromHost {
+				continue
+			}
+			if first, repeated := seen[node.name]; repeated && !bytes.Equal(first.JSON, node.record.JSON) {
+				return fmt.Errorf("%s: the facts of node %q are given twice with different contents, first in %s", node.record.Origin, node.name, first.Origin)
+			} else if !repeated {
+				seen[node.name] = node.record
+				r.attach(node, len(podsOn[node.name]) > 0)
+			}
+		}
+		hosts = slices.Sorted(maps.Keys(seen))
+	}
+	if len(hosts) == 1 {
+		r.inv.LocalNode = hosts[0]
+	}
+	for _, name := range hosts {
+		if len(r.inv.Objects.Nodes) > 0 && r.inv.Node(name) == nil {
+			note := fmt.Sprintf("the host files of %q are not used, since no Node has that name; take that snapshot with --node", name)
+			r.inv.Warnings, r.inv.Assumptions = addNew(r.inv.Warnings, note), addNew(r.inv.Assumptions, note)
+		}
+	}
+	return nil
+}
+
+// attach lets stand-ins give way to objects that were fetched elsewhere.
+func (r *restorer) attach(node restoredNode, hasPods bool) {
+	set := r.inv.Objects
+	if _, standIn := node.facts.Unreadable[nodestate.SourceNode]; standIn {
+		if r.inv.Node(node.name) == nil {
+			set.Nodes = append(set.Nodes, &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.name}})
+		} else {
+			delete(node.facts.Unreadable, nodestate.SourceNode)
+		}
+	}
+	if hasPods {
+		delete(node.facts.Unreadable, nodestate.SourcePods)
+	} else {
+		set.Pods = append(set.Pods, node.pods...)
+	}
+	r.inv.AddFacts(node.name, node.facts)
+}
+
+func addNew(list []string, more ...string) []string {
+	for _, text := range more {
+		if !slices.Contains(list, text) {
+			list = append(list, text)
+		}
+	}
+	return list
+}

@@ -1,0 +1,141 @@
+package snapshot
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	v1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// Write saves inv, with only the fields that admission reads.
+func Write(w io.Writer, inv *inventory.Inventory) error {
+	e := newEncoder(w)
+	e.item(e.marshal(capture{
+		TypeMeta: typeOf(captureKind), HostOnly: len(inv.Objects.Nodes) == 0, Partitioned: inv.Partitioned,
+		Infrastructure: inv.Objects.Infrastructure, Warnings: inv.Warnings, Assumptions: inv.Assumptions,
+	}))
+	standIns := map[string][]*v1.Pod{}
+	for o := range inv.Objects.All() {
+		if pod, ok := o.(*v1.Pod); ok && standsIn(inv.Facts[pod.Spec.NodeName]) {
+			standIns[pod.Spec.NodeName] = append(standIns[pod.Spec.NodeName], pod)
+			continue
+		}
+		if node, ok := o.(*v1.Node); ok {
+			if _, standIn := inv.Facts[node.Name].Unreadable[nodestate.SourceNode]; standIn {
+				continue
+			}
+		}
+		e.item(e.object(o))
+	}
+	for _, name := range slices.Sorted(maps.Keys(inv.Facts)) {
+		e.item(e.marshal(nodeFacts{
+			TypeMeta: typeOf(nodeFactsKind), Node: name, FromHost: name == inv.LocalNode,
+			Facts: e.facts(inv.Facts[name]), StandInPods: e.pods(standIns[name]),
+		}))
+	}
+	for _, r := range inv.Rejections {
+		e.rejection(r)
+	}
+	return e.close()
+}
+
+// WriteRejection saves a snapshot that holds one rejection.
+func WriteRejection(w io.Writer, r inventory.Rejection) error {
+	e := newEncoder(w)
+	e.rejection(r)
+	return e.close()
+}
+
+// encoder writes one item a line, and keeps its first error for close.
+type encoder struct {
+	out       *bufio.Writer
+	separator string
+	err       error
+}
+
+func newEncoder(w io.Writer) *encoder {
+	return &encoder{out: bufio.NewWriterSize(w, 64<<10), separator: opening + "\n"}
+}
+
+func (e *encoder) item(data []byte) {
+	if e.err == nil {
+		_, _ = e.out.WriteString(e.separator) // a bufio.Writer repeats its error
+		_, e.err = e.out.Write(data)
+		e.separator = ",\n"
+	}
+}
+
+func (e *encoder) close() error {
+	if e.err != nil {
+		return e.err
+	}
+	_, _ = e.out.WriteString(closing)
+	return e.out.Flush()
+}
+
+func (e *encoder) marshal(value any) json.RawMessage {
+	data, err := json.Marshal(value)
+	e.err = cmp.Or(e.err, err)
+	return data
+}
+
+func (e *encoder) rejection(r inventory.Rejection) {
+	e.item(e.marshal(rejection{
+		TypeMeta: typeOf(rejectionKind), Time: r.Time.UTC(), Reason: r.Reason, Message: r.Message,
+		Pod: e.object(r.Pod), Node: e.object(r.State.Node()), Pods: e.pods(r.State.Pods()), Facts: e.facts(*r.State.Facts()),
+	}))
+}
+
+func (e *encoder) facts(facts nodestate.Facts) storedFacts {
+	return storedFacts{Facts: facts, StaticPods: e.pods(facts.StaticPods)}
+}
+
+func (e *encoder) pods(pods []*v1.Pod) []json.RawMessage {
+	encoded := make([]json.RawMessage, len(pods))
+	for i, pod := range pods {
+		encoded[i] = e.object(pod)
+	}
+	return encoded
+}
+
+// quotingEvents are the reasons of Events whose messages may repeat a
+// container's command or output.
+var quotingEvents = []string{"Failed", "FailedPostStartHook", "FailedPreStopHook", "ProbeWarning", "Unhealthy"}
+
+func (e *encoder) object(o objects.Object) json.RawMessage {
+	o = objects.Trim(o)
+	o.GetObjectKind().SetGroupVersionKind(groupVersionOf(o).WithKind(reflect.TypeOf(o).Elem().Name()))
+	if event, ok := o.(*v1.Event); ok && slices.Contains(quotingEvents, event.Reason) {
+		event.Message = ""
+	}
+	return e.marshal(o)
+}
+
+func groupVersionOf(o objects.Object) schema.GroupVersion {
+	switch o.(type) {
+	case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *appsv1.DaemonSet:
+		return appsv1.SchemeGroupVersion
+	case *batchv1.Job, *batchv1.CronJob:
+		return batchv1.SchemeGroupVersion
+	case *schedulingv1.PriorityClass:
+		return schedulingv1.SchemeGroupVersion
+	case *nodev1.RuntimeClass:
+		return nodev1.SchemeGroupVersion
+	default:
+		return v1.SchemeGroupVersion
+	}
+}
