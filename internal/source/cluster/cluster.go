@@ -1,0 +1,156 @@
+// Package cluster reads from an API server. It sends only GET requests, all of
+// which the roles in deploy/ permit.
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	v1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/validate/content"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/rest"
+
+	"github.com/nodefit/nodefit/internal/objects"
+)
+
+// parallelLists bounds the lists that are read at once.
+const parallelLists = 4
+
+// Want says what a command needs beyond Nodes and Pods.
+type Want struct {
+	Events    bool
+	Workloads bool
+	// Classes stands for all that the API server applies to a new pod:
+	// PriorityClasses, RuntimeClasses, Namespaces and LimitRanges.
+	Classes bool
+	// Pod names a pod, so that only its node is read if it has one.
+	Pod string
+}
+
+// Query says what to read.
+type Query struct {
+	Want
+	// Node is the only node to read, if set.
+	Node string
+	// Namespace is that of Want.Pod.
+	Namespace string
+	// AsKubelet keeps to what a kubelet's credentials may read.
+	AsKubelet bool
+	// SkipConfigs leaves the kubelets' configurations unread.
+	SkipConfigs bool
+}
+
+// Result is what was read. The objects are trimmed.
+type Result struct {
+	Objects *objects.Set
+	// PodsError is why Objects has no pods, if they could not be read.
+	PodsError error
+	// Configs holds, by node name, the answers of the kubelets' /configz.
+	Configs map[string][]byte
+	// Assumptions stand in for the other reads that failed.
+	Assumptions []string
+}
+
+// Read fails if the Nodes cannot be read.
+func Read(ctx context.Context, config *rest.Config, q Query) (*Result, error) {
+	for _, name := range []string{q.Node, q.Namespace, q.Pod} {
+		if faults := content.IsPathSegmentName(name); len(faults) > 0 {
+			return nil, fmt.Errorf("the name %q %s", name, strings.Join(faults, " and "))
+		}
+	}
+	c, err := newClient(config)
+	if err != nil {
+		return nil, err
+	}
+	r := reader{client: c, Query: q, set: &objects.Set{}}
+	if r.Node == "" && r.Pod != "" {
+		r.Node = r.nodeOfPod(ctx)
+	}
+	err = r.nodes(ctx)
+	if apierrors.IsNotFound(err) && q.Node == "" && r.Node != "" {
+		r.Node = "" // the pod has outlived its node
+		err = r.nodes(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.remainder(ctx)
+}
+
+type reader struct {
+	client client
+	Query
+	set *objects.Set
+}
+
+func (r *reader) nodes(ctx context.Context) (err error) {
+	nodes := collection{apiVersion: "v1", resource: "nodes"}
+	if r.Node == "" {
+		if r.set.Nodes, err = list[v1.Node](ctx, r.client, nodes); err != nil {
+			return fmt.Errorf("cannot list Nodes: %w", err)
+		}
+		return nil
+	}
+	node, err := one[v1.Node](ctx, r.client, nodes, r.Node)
+	if err != nil {
+		return fmt.Errorf("cannot read Node %q: %w", r.Node, err)
+	}
+	r.set.Nodes = []*v1.Node{node}
+	return nil
+}
+
+// nodeOfPod returns "" if that is not plain, so that every node is read.
+func (r *reader) nodeOfPod(ctx context.Context) string {
+	pod, err := one[v1.Pod](ctx, r.client, collection{apiVersion: "v1", resource: "pods", namespace: r.Namespace}, r.Pod)
+	if err != nil {
+		return ""
+	}
+	return pod.Spec.NodeName
+}
+
+func (r *reader) pods(ctx context.Context) (err error) {
+	pods := collection{apiVersion: "v1", resource: "pods"}
+	if r.Node != "" {
+		pods.selector = fields.OneTermEqualSelector("spec.nodeName", r.Node).String()
+	}
+	if r.set.Pods, err = list[v1.Pod](ctx, r.client, pods); err != nil {
+		return fmt.Errorf("cannot list Pods: %w", err)
+	}
+	return nil
+}
+
+var errNotForKubelets = errors.New("a kubelet's credentials do not cover them")
+
+// remainder reads all that follows the Nodes. Each read fills fields of its own.
+func (r *reader) remainder(ctx context.Context) (*Result, error) {
+	result := &Result{Objects: r.set}
+	reads := r.optionalReads()
+	failures := make([]error, len(reads))
+	var configNote string
+
+	var group errgroup.Group
+	group.SetLimit(parallelLists)
+	group.Go(func() error { result.PodsError = r.pods(ctx); return nil })
+	if !r.AsKubelet && !r.SkipConfigs {
+		group.Go(func() error { result.Configs, configNote = r.configs(ctx); return nil })
+	}
+	for i, read := range reads {
+		if r.AsKubelet && !read.forKubelets {
+			failures[i] = errNotForKubelets
+			continue
+		}
+		group.Go(func() error { failures[i] = read.run(ctx); return nil })
+	}
+	_ = group.Wait() // each read keeps its own error
+
+	result.Assumptions = assumptions(reads, failures)
+	if configNote != "" {
+		result.Assumptions = append(result.Assumptions, configNote)
+	}
+	return result, ctx.Err()
+}
