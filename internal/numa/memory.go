@@ -146,11 +146,11 @@ func (a *attempt) allocateMemory(container int, chosen affinity) *halt {
 	if book == nil {
 		return nil
 	}
-	if len(own.Memory) > 0 {
+	request, ok := a.memoryRequest(container)
+	if len(own.Memory) > 0 && (ok || a.behaviours.MemoryReuseBeforeReading) {
 		book.noteReusable(own.Memory, handsOn(a.req.Pod, container))
 		return nil
 	}
-	request, ok := a.memoryRequest(container)
 	if !ok {
 		return memoryFailure("failed to represent quantity as int64", nil)
 	}

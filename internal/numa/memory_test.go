@@ -24,6 +24,11 @@ func TestMemory(t *testing.T) {
 		{name: "sidecar memory is not", policies: "Static", pod: "sidecar memory=7Gi; app memory=5Gi", want: "sidecar memory=7Gi@0; app memory=5Gi@1"},
 		{name: "own blocks are kept", policies: "restricted Static", earlier: []string{"app memory=8Gi"}, again: true, pod: "app memory=8Gi", want: "app memory=8Gi@1"},
 		{name: "a fraction of a byte", policies: "Static", pod: "app memory=1.1Gi", want: failed("failed to represent quantity as int64")},
+		{name: "read before reuse", policies: "Static", earlier: []string{"app"}, again: true, pod: "app memory=1.1Gi", want: failed("failed to represent quantity as int64")},
+		{
+			name: "reused unread", policies: "Static", behaviours: Behaviours{MemoryReuseBeforeReading: true},
+			earlier: []string{"app"}, again: true, pod: "app memory=1.1Gi", want: "app memory=1Gi@0",
+		},
 		{name: "the API server makes 1.5Gi whole", policies: "Static", pod: "app memory=1.5Gi", want: "app memory=1536Mi@0"},
 		{
 			name: "a static pod's stays a fraction", policies: "Static", pod: "app memory=1.5Gi", want: failed("failed to represent quantity as int64"),

@@ -50,6 +50,8 @@ type Behaviours struct {
 	DeviceHintsSpanAllNodes bool
 	// SMTCheckBeforeReuse applies full-pcpus-only to a container that has its CPUs already: 1.34 to 1.36.
 	SMTCheckBeforeReuse bool
+	// MemoryReuseBeforeReading lets a container keep its memory even if its request cannot be read: 1.34 to 1.36.
+	MemoryReuseBeforeReading bool
 	// ResizeAllocates treats a resize like a new admission: 1.34 to 1.36.
 	ResizeAllocates bool
 	// SpreadKeepsShare makes distribute-cpus-across-numa insist on an even share from a NUMA node that cannot give it,

@@ -163,7 +163,7 @@ func (s *sequence) restart(pods []*v1.Pod) bool {
 	pools := s.kubelet.node.pools
 	for i := range pools {
 		if pools[i].Plugin = numa.PluginAwaited; s.percent(50) {
-			s.kubelet.runPlugin(s.t, &pools[i], s.percent(50))
+			s.disturbPlugin(&pools[i])
 		}
 	}
 	s.note("restart with %+v", pools)
