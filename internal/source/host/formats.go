@@ -1,0 +1,217 @@
+package host
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodefit/nodefit/internal/kubeletconfig"
+	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+type cpuState struct {
+	PolicyName    string
+	DefaultCPUSet string
+	Entries       map[types.UID]map[string]string
+}
+
+func (r *records) addCPUs(data []byte) error {
+	state, err := decodeManager[cpuState](data)
+	if err != nil || state.PolicyName == "" {
+		return cmp.Or(err, errUnknownFormat)
+	}
+	shared, err := kubeletconfig.ParseCPUs(state.DefaultCPUSet)
+	if err != nil {
+		return fmt.Errorf("defaultCpuSet: %w", err)
+	}
+	exclusive, total := map[containerKey][]int{}, 0
+	for pod, containers := range state.Entries {
+		for name, list := range containers {
+			cpus, err := kubeletconfig.ParseCPUs(list)
+			if total += cpus.Size(); err != nil || total > maxAssignedCPUs {
+				return fmt.Errorf("entries[%.60q]: %w", pod, cmp.Or(err, errUnknownFormat))
+			}
+			exclusive[containerKey{pod, name}] = cpus.List()
+		}
+	}
+	r.CPUManagerPolicy, r.SharedCPUs = state.PolicyName, shared.List()
+	for key, cpus := range exclusive {
+		r.assignment(key).CPUs = cpus
+	}
+	return nil
+}
+
+// maxAssignedCPUs bounds the memory that a small file of wide ranges can take.
+const maxAssignedCPUs = 1 << 20
+
+type memoryState struct {
+	PolicyName   string
+	MachineState map[int]struct {
+		NumberOfAssignments int
+		Cells               []int
+		MemoryMap           map[v1.ResourceName]struct{ Reserved int64 }
+	}
+	Entries map[types.UID]map[string][]struct {
+		NUMAAffinity []int
+		Type         v1.ResourceName
+		Size         int64
+	}
+}
+
+func (r *records) addMemory(data []byte) error {
+	state, err := decodeManager[memoryState](data)
+	if err != nil || state.PolicyName == "" {
+		return cmp.Or(err, errUnknownFormat)
+	}
+	r.MemoryManagerPolicy = state.PolicyName
+	if len(state.MachineState) > 0 {
+		r.MemoryAccounts = map[int]nodestate.MemoryAccount{}
+	}
+	for id, node := range state.MachineState {
+		used := map[v1.ResourceName]int64{}
+		for name, table := range node.MemoryMap {
+			used[name] = table.Reserved
+		}
+		r.MemoryAccounts[id] = nodestate.MemoryAccount{Blocks: node.NumberOfAssignments, Group: node.Cells, Used: used}
+	}
+	for pod, containers := range state.Entries {
+		for name, blocks := range containers {
+			a := r.assignment(containerKey{pod, name})
+			for _, block := range blocks {
+				a.Memory = append(a.Memory, nodestate.MemoryBlock{Resource: block.Type, Bytes: block.Size, NUMANodes: block.NUMAAffinity})
+			}
+		}
+	}
+	return nil
+}
+
+func (r *records) addDevices(data []byte) error {
+	var file struct {
+		Data struct {
+			PodDeviceEntries []struct {
+				PodUID        types.UID
+				ContainerName string
+				ResourceName  v1.ResourceName
+				DeviceIDs     map[int][]string
+			}
+			RegisteredDevices map[v1.ResourceName][]string
+		}
+	}
+	if err := json.Unmarshal(data, &file); err != nil || file.Data.RegisteredDevices == nil {
+		return cmp.Or(err, errUnknownFormat)
+	}
+	r.Devices = map[v1.ResourceName][]nodestate.Device{}
+	for name, ids := range file.Data.RegisteredDevices {
+		r.Devices[name] = []nodestate.Device{}
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+			r.Devices[name] = append(r.Devices[name], nodestate.Device{ID: id, UnknownNUMA: true})
+		}
+	}
+	for _, entry := range file.Data.PodDeviceEntries {
+		found := affinities{}
+		for node, ids := range entry.DeviceIDs {
+			for _, id := range ids {
+				found.add(id, node)
+			}
+		}
+		a := r.assignment(containerKey{entry.PodUID, entry.ContainerName})
+		if a.Devices == nil {
+			a.Devices = map[v1.ResourceName][]nodestate.Device{}
+		}
+		a.Devices[entry.ResourceName] = found.devices()
+	}
+	return nil
+}
+
+// affinities holds the NUMA nodes of each device.
+type affinities map[string][]int
+
+// noAffinity is the NUMA node under which the kubelet files a device that has none.
+const noAffinity = -1
+
+func (a affinities) add(device string, node int) {
+	nodes := a[device]
+	if node != noAffinity {
+		nodes = append(nodes, node)
+	}
+	a[device] = nodes
+}
+
+func (a affinities) devices() (devices []nodestate.Device) {
+	for _, id := range slices.Sorted(maps.Keys(a)) {
+		devices = append(devices, nodestate.Device{ID: id, NUMANodes: slices.Compact(slices.Sorted(slices.Values(a[id])))})
+	}
+	return devices
+}
+
+// requirements keeps quantities as text, so that they are parsed in bounded time.
+type requirements struct{ Requests, Limits map[v1.ResourceName]string }
+
+func (r requirements) parse() (v1.ResourceRequirements, error) {
+	requests, requestsErr := resourceList(r.Requests)
+	limits, limitsErr := resourceList(r.Limits)
+	return v1.ResourceRequirements{Requests: requests, Limits: limits}, cmp.Or(requestsErr, limitsErr)
+}
+
+func resourceList(written map[v1.ResourceName]string) (list v1.ResourceList, err error) {
+	if len(written) > 0 {
+		list = v1.ResourceList{}
+	}
+	for name, text := range written {
+		if list[name], err = objects.ParseQuantity(name, text); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
+}
+
+type allocationEntry struct {
+	ContainerResources map[string]requirements
+	PodLevelResources  *requirements
+}
+
+func (e allocationEntry) parse() (a nodestate.Allocation, err error) {
+	if e.ContainerResources == nil && e.PodLevelResources == nil {
+		return a, errUnknownFormat
+	}
+	a.Containers = map[string]v1.ResourceRequirements{}
+	for name, written := range e.ContainerResources {
+		if a.Containers[name], err = written.parse(); err != nil {
+			return a, err
+		}
+	}
+	if e.PodLevelResources != nil {
+		a.PodLevel = &v1.ResourceRequirements{}
+		*a.PodLevel, err = e.PodLevelResources.parse()
+	}
+	return a, err
+}
+
+func (r *records) addAllocations(data []byte) error {
+	var e envelope
+	if err := json.Unmarshal(data, &e); err != nil || e.Data == nil {
+		return cmp.Or(err, errUnknownFormat)
+	}
+	data, err := verified(*e.Data, e.Checksum)
+	if err != nil {
+		return err
+	}
+	var state struct{ Entries map[types.UID]allocationEntry }
+	if err := json.Unmarshal(data, &state); err != nil {
+		return err
+	}
+	allocations := map[types.UID]nodestate.Allocation{}
+	for pod, entry := range state.Entries {
+		if allocations[pod], err = entry.parse(); err != nil {
+			return fmt.Errorf("entries[%.60q]: %w", pod, err)
+		}
+	}
+	r.Allocations = allocations
+	return nil
+}

@@ -1,0 +1,100 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	securejoin "github.com/cyphar/filepath-securejoin"
+)
+
+const maxFileBytes = 32 << 20
+
+// tree is a folder that stands for a node's /. The empty tree takes paths as
+// they are, which is for those that the user gives.
+type tree string
+
+// locate returns the path on this machine, with symlinks resolved inside the tree.
+func (t tree) locate(name string) (string, error) {
+	if t == "" {
+		return name, nil
+	}
+	return securejoin.SecureJoin(string(t), filepath.FromSlash(name))
+}
+
+// show returns the path for a message.
+func (t tree) show(name string) string { return filepath.Join(string(t), name) }
+
+func (t tree) stat(name string) (fs.FileInfo, error) {
+	file, err := t.locate(name)
+	if err != nil {
+		return nil, err
+	}
+	return os.Stat(file)
+}
+
+func (t tree) has(name string) bool {
+	_, err := t.stat(name)
+	return err == nil
+}
+
+// open looks before it opens, since opening a device can have effects, and does
+// not wait in case a pipe has taken the file's place since.
+func (t tree) open(name string, want fs.FileMode, noun string) (*os.File, error) {
+	file, err := t.locate(name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(file)
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode().Type() != want {
+		return nil, fmt.Errorf("%s is not a %s", t.show(name), noun)
+	}
+	return os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+func (t tree) read(name string) ([]byte, error) {
+	f, err := t.open(name, 0, "regular file")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than %d MiB", t.show(name), maxFileBytes>>20)
+	}
+	return data, err
+}
+
+func (t tree) text(name string) (string, error) {
+	data, err := t.read(name)
+	return strings.TrimSpace(string(data)), err
+}
+
+// optional returns "" for a file that cannot be read.
+func (t tree) optional(name string) string {
+	text, _ := t.text(name)
+	return text
+}
+
+// list returns a folder's entries, sorted by name.
+func (t tree) list(name string) ([]fs.DirEntry, error) {
+	f, err := t.open(name, fs.ModeDir, "folder")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }()
+	entries, err := f.ReadDir(-1)
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
+}
+
+func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) }
