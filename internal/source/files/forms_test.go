@@ -179,6 +179,7 @@ func TestEveryFormReadsLikeACleanFile(t *testing.T) {
 				t.Fatalf("got manifests %v, %v", manifests, err)
 			}
 			for i, m := range manifests {
+				m.Object.SetNamespace("default") // which only state is given
 				if diff := cmp.Diff(objects.Object(want.Pods[i]), m.Object); diff != "" || len(m.Warnings) > 0 {
 					t.Errorf("manifest %d: warnings %q, (-want +got):\n%s", i, m.Warnings, diff)
 				}

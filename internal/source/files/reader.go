@@ -28,6 +28,9 @@ func (r Reader) State(ctx context.Context, paths ...string) (set *objects.Set, w
 	if err := r.run(ctx, c, func(w *walker) error { return w.paths(paths) }); err != nil {
 		return nil, nil, err
 	}
+	for i, pod := range c.set.Pods {
+		c.set.Pods[i] = withDefaults(pod)
+	}
 	return c.set, c.allWarnings(), nil
 }
 

@@ -17,10 +17,10 @@ import (
 )
 
 func TestStreamingEqualsDecodingAndTrimming(t *testing.T) {
-	for _, format := range formats {
-		path := writeFleet(t, fleettest.Fleet{Nodes: 3, Pods: 90}, format.write)
+	for _, format := range fleettest.Formats {
+		path := fleettest.Fleet{Nodes: 3, Pods: 90}.Save(t, format)
 		var want objects.Set
-		for _, o := range decodeWithAPIMachinery(t, path) {
+		for _, o := range fleettest.DecodeWithAPIMachinery(t, path) {
 			if pod, ok := o.(*v1.Pod); ok {
 				want.Pods = append(want.Pods, pod)
 			} else {
@@ -33,10 +33,10 @@ func TestStreamingEqualsDecodingAndTrimming(t *testing.T) {
 		var bytesRead int64
 		got, warnings, err := files.Reader{Progress: func(n int64, _ int) { bytesRead = n }}.State(t.Context(), path)
 		if err != nil || len(warnings) > 0 || bytesRead != must(os.Stat(path)).Size() {
-			t.Fatalf("%s: got %q, %v after %d bytes", format.name, warnings, err, bytesRead)
+			t.Fatalf("%s: got %q, %v after %d bytes", format, warnings, err, bytesRead)
 		}
 		if diff := cmp.Diff(want.Trimmed(), got); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", format.name, diff)
+			t.Errorf("%s (-want +got):\n%s", format, diff)
 		}
 	}
 }
