@@ -39,7 +39,6 @@ func adoptState(inv *inventory.Inventory, r inventory.Rejection) {
 	node, facts := r.State.Node(), *r.State.Facts()
 	facts.StaticPods = nil // they are among the pods already
 	inv.Facts[node.Name] = facts
-	inv.Partitioned = inv.Partitioned || facts.Partitioned
 	inv.Objects.Nodes = append(inv.Objects.Nodes, node)
 	for _, counted := range r.State.Pods() {
 		pod := *counted

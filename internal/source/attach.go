@@ -1,0 +1,125 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/internal/snapshot"
+	"github.com/nodefit/nodefit/internal/source/files"
+	"github.com/nodefit/nodefit/internal/source/host"
+)
+
+func (l *loader) readHost(ctx context.Context, root string) (*host.Host, error) {
+	l.stated.config, l.stated.warnings = nil, nil // the host layers those files with the kubelet's flags
+	return host.Read(ctx, host.Options{Root: root, ConfigFile: l.configFile, ConfigDir: l.configDir, RootDir: l.rootDir})
+}
+
+// addHost gives a host's files to its own Node. Another node's checkpoints
+// would give wrong answers.
+func (l *loader) addHost(ctx context.Context, inv *inventory.Inventory, h *host.Host) error {
+	nodes := inv.Objects.Nodes
+	own := nodesOfHost(inv, h.NodeName)
+	var name string
+	switch {
+	case len(own) == 1:
+		if name = own[0].Name; l.Node != "" && l.Node != name {
+			inv.Warnings = append(inv.Warnings, fmt.Sprintf("the host's files are those of %q, and are not used for %q", name, l.Node))
+		}
+	case len(nodes) == 0:
+		name = cmp.Or(l.Node, h.NodeName)
+	case l.Node != "" && inv.Node(l.Node) == nil:
+		return fmt.Errorf("--node: the state has no Node %q", l.Node)
+	case l.Node != "":
+		name = l.Node
+	case len(nodes) > 1:
+		return fmt.Errorf("--host-root: the host is named %q, which is none of the %d Nodes; say which it is with --node", h.NodeName, len(nodes))
+	default:
+		if name = nodes[0].Name; h.NodeName != "" {
+			note := fmt.Sprintf("the files of host %q are taken for those of the only Node, %q; confirm that with --node", h.NodeName, name)
+			inv.Warnings, inv.Assumptions = append(inv.Warnings, note), append(inv.Assumptions, note)
+		}
+	}
+	l.attachHost(ctx, inv, h, name)
+	return ctx.Err()
+}
+
+// nodesOfHost allows for cloud providers, which may name a Node otherwise.
+func nodesOfHost(inv *inventory.Inventory, hostname string) []*v1.Node {
+	if node := inv.Node(hostname); node != nil {
+		return []*v1.Node{node}
+	}
+	return slices.DeleteFunc(slices.Clone(inv.Objects.Nodes), func(node *v1.Node) bool {
+		return hostname == "" || node.Labels[v1.LabelHostname] != hostname && !strings.HasPrefix(node.Name, hostname+".")
+	})
+}
+
+func (l *loader) attachHost(ctx context.Context, inv *inventory.Inventory, h *host.Host, name string) {
+	version := cmp.Or(l.kubeletVersion, inv.Facts[name].KubeletVersion)
+	if node := inv.Node(name); node != nil {
+		version = cmp.Or(version, node.Status.NodeInfo.KubeletVersion)
+	}
+	gates := map[string]bool{}
+	maps.Copy(gates, h.Facts.FeatureGates)
+	maps.Copy(gates, l.stated.gates)
+	// The static pods are rewritten or not by what the flag says of the pinning file.
+	if l.partitioning != "" {
+		h.Facts.Partitioned = l.partitioning == allNodes
+	}
+	facts := h.Facts
+	var skipped []string
+	facts.StaticPods, skipped = h.StaticPods(name, release.For(version, gates))
+
+	inv.LocalNode = name
+	inv.AddFacts(name, facts)
+	inv.Used = append(inv.Used, h.Used...)
+	inv.Warnings = slices.Concat(inv.Warnings, h.Warnings, skipped)
+	addRecords(ctx, inv, h.RecordDir)
+}
+
+// addRecords reads file by file, so that a damaged record hides no other.
+func addRecords(ctx context.Context, inv *inventory.Inventory, dir string) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		inv.Warnings = append(inv.Warnings, fmt.Sprintf("the kubelet's rejection records are not used: %v", err))
+	}
+	var found []inventory.Rejection
+	for _, entry := range entries {
+		// A record that is being written has another name, and a link could lead out of the root.
+		if !entry.Type().IsRegular() || filepath.Ext(entry.Name()) != ".json" || strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		rejections, err := readRecord(ctx, filepath.Join(dir, entry.Name()))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // the kubelet removes old ones
+			inv.Warnings = append(inv.Warnings, fmt.Sprintf("skipped a rejection record: %v", err))
+		}
+		found = append(found, rejections...)
+	}
+	if len(found) > 0 {
+		inv.AddRejections(found...)
+		inv.Used = append(inv.Used, "the rejection records in "+dir)
+	}
+}
+
+func readRecord(ctx context.Context, file string) ([]inventory.Rejection, error) {
+	set, _, err := files.Reader{}.State(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	record, err := snapshot.Inventory(set)
+	if err != nil {
+		return nil, err
+	}
+	return record.Rejections, nil
+}

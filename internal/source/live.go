@@ -1,0 +1,71 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/source/cluster"
+	"github.com/nodefit/nodefit/internal/source/host"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// discover prefers the user's kubeconfig to a kubelet on this machine.
+func (l *loader) discover(ctx context.Context) (*inventory.Inventory, error) {
+	connection, err := l.clientConfig().ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		if root := cmp.Or(l.LocalRoot, "/"); !l.namesCluster() && host.Running(root) {
+			return l.fromNode(ctx, root)
+		}
+		return nil, errNoInput
+	} else if err != nil {
+		return nil, fmt.Errorf("kubeconfig: %w", err)
+	}
+	query := cluster.Query{Want: l.Want, Node: l.Node, Namespace: cmp.Or(l.Namespace(), metav1.NamespaceDefault), SkipConfigs: l.stated.config != nil}
+	return fromCluster(ctx, connection, query)
+}
+
+func fromCluster(ctx context.Context, connection *rest.Config, query cluster.Query) (*inventory.Inventory, error) {
+	server := "the API server at " + withoutPassword(connection.Host)
+	result, err := cluster.Read(ctx, connection, query)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", server, err)
+	}
+	inv := &inventory.Inventory{
+		Objects: result.Objects, Partitioned: inventory.SaysPartitioned(result.Objects.Infrastructure),
+		Used: []string{server}, Assumptions: result.Assumptions,
+	}
+	if result.PodsError != nil {
+		inv.Warnings = append(inv.Warnings, result.PodsError.Error())
+		for _, node := range inv.Objects.Nodes {
+			inv.MarkUnreadable(node.Name, nodestate.SourcePods, result.PodsError.Error())
+		}
+	}
+	for _, node := range slices.Sorted(maps.Keys(result.Configs)) {
+		if facts, err := configFacts("/configz of "+node, result.Configs[node]); err != nil {
+			inv.MarkUnreadable(node, nodestate.SourceConfig, err.Error())
+		} else {
+			inv.AddFacts(node, facts)
+		}
+	}
+	if n := len(result.Configs); n > 0 {
+		inv.Used = append(inv.Used, "the configuration of "+words.Count(n, "kubelet"))
+	}
+	return inv, nil
+}
+
+func withoutPassword(server string) string {
+	if u, err := url.Parse(server); err == nil {
+		return u.Redacted()
+	}
+	return server
+}

@@ -1,0 +1,96 @@
+// Package source finds and reads the input of every command: saved files, a
+// live cluster, a node's own files, or a mix of them.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/snapshot"
+	"github.com/nodefit/nodefit/internal/source/files"
+)
+
+const fetchState = "kubectl get nodes,pods,namespaces,limitranges,priorityclasses,runtimeclasses -A -o yaml > state.yaml"
+
+var errNoInput = errors.New("found no kubeconfig and no running kubelet; give --kubeconfig, --host-root or --state")
+
+// Load reads what the options name or, with no State, what it finds.
+func Load(ctx context.Context, o Options) (*inventory.Inventory, error) {
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	overrides, err := o.overrides(ctx)
+	if err != nil {
+		return nil, err
+	}
+	l := loader{Options: o, stated: overrides}
+	inv, err := l.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(inv.Objects.Nodes) == 0 && !o.NodeOptional && !o.HostOnly {
+		return nil, fmt.Errorf("the state has no Node; save one for --state with: %s", fetchState)
+	}
+	l.override(inv)
+	inv.Warnings = append(inv.Warnings, l.stated.warnings...)
+	return inv, nil
+}
+
+type loader struct {
+	Options
+	stated overrides
+}
+
+func (l *loader) read(ctx context.Context) (*inventory.Inventory, error) {
+	switch {
+	case len(l.State) > 0:
+		return l.fromFiles(ctx)
+	case l.HostOnly:
+		return l.fromHostAlone(ctx)
+	case l.HostRoot != "":
+		return l.fromNode(ctx, l.HostRoot)
+	}
+	inv, err := l.discover(ctx)
+	if err == nil || !l.NodeOptional || ctx.Err() != nil {
+		return inv, err
+	}
+	inv = newInventory()
+	if !errors.Is(err, errNoInput) {
+		inv.Warnings = []string{err.Error()}
+		inv.Assumptions = []string{"the cluster holds nothing that bears on the answer: it could not be read"}
+	}
+	return inv, nil
+}
+
+func newInventory() *inventory.Inventory { return &inventory.Inventory{Objects: &objects.Set{}} }
+
+func (l *loader) fromFiles(ctx context.Context) (*inventory.Inventory, error) {
+	set, warnings, err := files.Reader{Stdin: l.Stdin, Progress: l.Progress}.State(ctx, l.State...)
+	if err != nil {
+		return nil, err
+	}
+	inv, err := snapshot.Inventory(set)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range warnings {
+		// Only the records tell a snapshot of an empty node from a forgotten list.
+		vouchedFor := strings.Contains(warning, "a Node but no pods") && !slices.Contains(inv.Assumptions, snapshot.NoPods)
+		if !vouchedFor && !slices.Contains(inv.Warnings, warning) {
+			inv.Warnings = append(inv.Warnings, warning)
+		}
+	}
+	if l.HostRoot == "" {
+		return inv, nil
+	}
+	h, err := l.readHost(ctx, l.HostRoot)
+	if err != nil {
+		return nil, err
+	}
+	return inv, l.addHost(ctx, inv, h)
+}
