@@ -1,0 +1,88 @@
+package adapter
+
+import (
+	"maps"
+	"runtime"
+
+	v1 "k8s.io/api/core/v1"
+	kubelet "k8s.io/kubernetes/pkg/kubelet/lifecycle"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+)
+
+// The Node belongs to an informer's cache, so each change here is made to a copy.
+
+// isMadeUp reports whether the kubelet built the Node from its own
+// configuration, for want of the API server's.
+func isMadeUp(node *v1.Node) bool { return node.ResourceVersion == "" }
+
+// withOwnOS makes the Node report the kubelet's operating system.
+func withOwnOS(node *v1.Node) *v1.Node {
+	if node.Status.NodeInfo.OperatingSystem == runtime.GOOS {
+		return node
+	}
+	changed := *node
+	changed.Status.NodeInfo.OperatingSystem = runtime.GOOS
+	return &changed
+}
+
+// withOwnOSLabel corrects the OS label. The stock handler misses a Node that
+// has no labels at all.
+func withOwnOSLabel(node *v1.Node) *v1.Node {
+	if len(node.Labels) == 0 || node.Labels[v1.LabelOSStable] == runtime.GOOS {
+		return node
+	}
+	changed := *node
+	changed.Labels = maps.Clone(node.Labels)
+	changed.Labels[v1.LabelOSStable] = runtime.GOOS
+	return &changed
+}
+
+// withDevices returns the Node as the device manager adjusts it, or unchanged
+// with the manager's error. The manager reads only allocatable, so its NodeInfo
+// holds no pods: adding them is where the stock handler spends its time.
+func withDevices(node *v1.Node, attrs *kubelet.PodAdmitAttributes, c Collaborators) (*v1.Node, error) {
+	info := framework.NewNodeInfo()
+	info.SetNode(node)
+	if err := c.AdjustAllocatable(info, attrs); err != nil {
+		return node, err
+	}
+	var raised v1.ResourceList
+	for name, amount := range info.Allocatable.ScalarResources {
+		if listed, ok := node.Status.Allocatable[name]; !ok || listed.Value() != amount {
+			if raised == nil {
+				raised = v1.ResourceList{}
+				maps.Copy(raised, node.Status.Allocatable)
+			}
+			raised[name] = footprint.Quantity(name, amount)
+		}
+	}
+	if raised == nil {
+		return node, nil
+	}
+	return withAllocatable(node, raised), nil
+}
+
+// withListingOf returns fresh, listing exactly the extended resources that first
+// lists: the stock handler decides once, on the first Node, which requests count.
+func withListingOf(first, fresh *v1.Node) *v1.Node {
+	allocatable := v1.ResourceList{}
+	for name, amount := range fresh.Status.Allocatable {
+		if !footprint.IsExtended(name) {
+			allocatable[name] = amount
+		}
+	}
+	for name := range first.Status.Allocatable {
+		if footprint.IsExtended(name) {
+			allocatable[name] = fresh.Status.Allocatable[name]
+		}
+	}
+	return withAllocatable(fresh, allocatable)
+}
+
+func withAllocatable(node *v1.Node, allocatable v1.ResourceList) *v1.Node {
+	changed := *node
+	changed.Status.Allocatable = allocatable
+	return &changed
+}

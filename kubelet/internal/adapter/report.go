@@ -1,0 +1,68 @@
+package adapter
+
+import (
+	"slices"
+
+	"k8s.io/klog/v2"
+	kubelet "k8s.io/kubernetes/pkg/kubelet/lifecycle"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/kubelet/internal/metrics"
+	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/predicates"
+)
+
+// holdersShown is how many holders of each scarce resource the log names.
+const holdersShown = 5
+
+// report counts a verdict, and logs a rejection or missing workload capacity.
+func report(logger klog.Logger, mode Mode, attrs *kubelet.PodAdmitAttributes, found assessment, result kubelet.PodAdmitResult) {
+	defer metrics.Recover(logger, attrs.Pod)
+	if !result.Admit {
+		count(mode, attrs, lifecycle.Reject)
+		logger.Info("nodefit rejects pod", "pod", klog.KObj(attrs.Pod), "podUID", attrs.Pod.UID, "mode", mode, "operation", attrs.Operation,
+			"reason", result.Reason, "message", result.Message, "findings", describe(found.findings), "holders", largestHolders(found.findings))
+		return
+	}
+	count(mode, attrs, lifecycle.Admit)
+	if slices.ContainsFunc(found.findings, func(f predicates.Finding) bool { return f.Check == predicates.WorkloadCapacity.Name }) {
+		logger.Info("nodefit admits pod without workload capacity", "pod", klog.KObj(attrs.Pod), "mode", mode, "findings", describe(found.findings))
+	}
+}
+
+func reportUnknown(logger klog.Logger, mode Mode, attrs *kubelet.PodAdmitAttributes, found assessment) {
+	count(mode, attrs, lifecycle.Unknown)
+	logger.Info("nodefit leaves pod to the stock handler", "pod", klog.KObj(attrs.Pod), "mode", mode, "findings", describe(found.findings))
+}
+
+func count(mode Mode, attrs *kubelet.PodAdmitAttributes, verdict lifecycle.Verdict) {
+	metrics.Decisions.WithLabelValues(string(mode), string(attrs.Operation), string(verdict)).Inc()
+}
+
+func describe(findings []predicates.Finding) []string {
+	texts := make([]string, len(findings))
+	for i, f := range findings {
+		texts[i] = f.String()
+		if shortage, ok := f.Evidence.(predicates.Shortage); ok {
+			texts[i] = f.Check + ": " + string(shortage.Resource) + ": " + shortage.String()
+		}
+	}
+	return texts
+}
+
+// largestHolders lists "namespace/name=amount" for each resource that is short.
+func largestHolders(findings []predicates.Finding) map[string][]string {
+	largest := map[string][]string{}
+	for _, f := range findings {
+		shortage, ok := f.Evidence.(predicates.Shortage)
+		if !ok {
+			continue
+		}
+		holders, name := shortage.Holders(), string(shortage.Resource)
+		for _, h := range holders[:min(len(holders), holdersShown)] {
+			largest[name] = append(largest[name], footprint.Name(h.Pod)+"="+words.Amount(shortage.Resource, h.Amount))
+		}
+	}
+	return largest
+}

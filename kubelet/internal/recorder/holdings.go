@@ -1,0 +1,122 @@
+package recorder
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/klog/v2"
+	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
+	"k8s.io/kubernetes/pkg/kubelet/cm/devicemanager/checkpoint"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// Managers is the part of the container manager that tells, from memory, what
+// the CPU, memory and device managers have given out.
+type Managers interface {
+	GetCPUs(*v1.Pod, *v1.Container) []int64
+	GetMemory(klog.Logger, *v1.Pod, *v1.Container) []*podresources.ContainerMemory
+	GetDevices(podUID, container string) []*podresources.ContainerDevices
+	GetAllocatableDevices(klog.Logger) []*podresources.ContainerDevices
+}
+
+// holdingsOf asks only about the given pods, which leaves out whatever the
+// candidate was allocated before a later step refused it.
+func holdingsOf(logger klog.Logger, managers Managers, pods []*v1.Pod) *nodestate.Checkpoints {
+	holdings := &nodestate.Checkpoints{Devices: devicesOf(managers.GetAllocatableDevices(logger))}
+	for _, pod := range pods {
+		for c := range footprint.Containers(&pod.Spec) {
+			a := nodestate.Assignment{Pod: pod.UID, Container: c.Name, Devices: devicesOf(managers.GetDevices(string(pod.UID), c.Name))}
+			for _, cpu := range managers.GetCPUs(pod, c) {
+				a.CPUs = append(a.CPUs, int(cpu))
+			}
+			slices.Sort(a.CPUs)
+			for _, block := range managers.GetMemory(logger, pod, c) {
+				a.Memory = append(a.Memory, nodestate.MemoryBlock{
+					Resource: v1.ResourceName(block.MemoryType), Bytes: int64(block.Size), NUMANodes: numaNodesOf(block.Topology),
+				})
+			}
+			if len(a.CPUs)+len(a.Memory)+len(a.Devices) > 0 {
+				holdings.Assignments = append(holdings.Assignments, a)
+			}
+		}
+	}
+	return holdings
+}
+
+// devicesOf merges the entries that a device has for each of its NUMA nodes.
+func devicesOf(entries []*podresources.ContainerDevices) map[v1.ResourceName][]nodestate.Device {
+	pools := map[v1.ResourceName][]nodestate.Device{}
+	for _, entry := range entries {
+		name := v1.ResourceName(entry.ResourceName)
+		for _, id := range entry.DeviceIds {
+			pools[name] = append(pools[name], nodestate.Device{ID: id, NUMANodes: numaNodesOf(entry.Topology)})
+		}
+	}
+	for name, devices := range pools {
+		slices.SortFunc(devices, func(a, b nodestate.Device) int {
+			return cmp.Or(cmp.Compare(a.ID, b.ID), slices.Compare(a.NUMANodes, b.NUMANodes))
+		})
+		var merged []nodestate.Device
+		for _, device := range devices {
+			if last := len(merged) - 1; last >= 0 && merged[last].ID == device.ID {
+				merged[last].NUMANodes = append(merged[last].NUMANodes, device.NUMANodes...)
+			} else {
+				merged = append(merged, device)
+			}
+		}
+		pools[name] = merged
+	}
+	return pools
+}
+
+func numaNodesOf(topology *podresources.TopologyInfo) []int {
+	var ids []int
+	for _, node := range topology.GetNodes() {
+		ids = append(ids, int(node.ID))
+	}
+	return ids
+}
+
+// addEmptyPools adds the device resources that have no healthy device. Only
+// the checkpoint names those without a side effect on the device manager.
+func addEmptyPools(holdings *nodestate.Checkpoints, path string) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	saved := checkpoint.New(nil, nil)
+	if err := saved.UnmarshalCheckpoint(data); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	_, registered := saved.GetData()
+	for resource := range registered {
+		if name := v1.ResourceName(resource); holdings.Devices[name] == nil {
+			holdings.Devices[name] = []nodestate.Device{}
+		}
+	}
+	return nil
+}
+
+// allocationsOf notes that each pod's spec is what it was allocated, as a reader
+// would otherwise go by a status that may lag behind.
+func allocationsOf(pods []*v1.Pod) map[types.UID]nodestate.Allocation {
+	allocations := make(map[types.UID]nodestate.Allocation, len(pods))
+	for _, pod := range pods {
+		allocation := nodestate.Allocation{Containers: map[string]v1.ResourceRequirements{}, PodLevel: pod.Spec.Resources}
+		for c := range footprint.Containers(&pod.Spec) {
+			allocation.Containers[c.Name] = c.Resources
+		}
+		allocations[pod.UID] = allocation
+	}
+	return allocations
+}

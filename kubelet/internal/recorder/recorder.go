@@ -1,0 +1,148 @@
+// Package recorder saves the moment of each rejection as a snapshot. It copies
+// what it needs in memory and writes in the background, so that no state of the
+// disk delays or fails admission.
+package recorder
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
+	"k8s.io/kubernetes/pkg/kubelet/lifecycle"
+
+	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/snapshot"
+	"github.com/nodefit/nodefit/kubelet/internal/metrics"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// queueLength covers a restart that rejects every pod of a default node.
+const queueLength = 128
+
+// The results that metrics.Records counts.
+const (
+	written = "written"
+	dropped = "dropped"
+	failed  = "failed"
+)
+
+// Options configure a Recorder.
+type Options struct {
+	// Dir holds at most MaxFiles records, of MaxBytes together.
+	Dir      string
+	MaxFiles int
+	MaxBytes int64
+
+	// Facts are those that do not change while the kubelet runs.
+	Facts    nodestate.Facts
+	Nodes    *NodeWitness
+	Managers Managers
+	// DeviceCheckpoint is the path of the device manager's checkpoint.
+	DeviceCheckpoint string
+}
+
+// Recorder is an admit handler that stands for the whole chain.
+type Recorder struct {
+	options Options
+	chain   []lifecycle.PodAdmitHandler
+	queue   chan moment
+	store   store
+}
+
+// moment shares its pods with the kubelet, which replaces pods and never changes them.
+type moment struct {
+	time     time.Time
+	pod      *v1.Pod
+	result   lifecycle.PodAdmitResult
+	node     *v1.Node
+	others   []*v1.Pod
+	holdings *nodestate.Checkpoints
+}
+
+// New returns a Recorder around chain. It writes nothing until Run is called.
+func New(options Options, chain []lifecycle.PodAdmitHandler) *Recorder {
+	metrics.Register()
+	return &Recorder{options: options, chain: chain, queue: make(chan moment, queueLength), store: newStore(options)}
+}
+
+// Admit returns the chain's first rejection. The kubelet admits one pod at a time.
+func (r *Recorder) Admit(ctx context.Context, attrs *lifecycle.PodAdmitAttributes) lifecycle.PodAdmitResult {
+	r.options.Nodes.forget()
+	for _, handler := range r.chain {
+		if result := handler.Admit(ctx, attrs); !result.Admit {
+			// A deferred resize is tried again and again, and is no rejection of a pod.
+			if attrs.Operation != lifecycle.ResizeOperation {
+				r.capture(ctx, attrs, result)
+			}
+			return result
+		}
+	}
+	return lifecycle.PodAdmitResult{Admit: true}
+}
+
+func (r *Recorder) capture(ctx context.Context, attrs *lifecycle.PodAdmitAttributes, result lifecycle.PodAdmitResult) {
+	logger := klog.FromContext(ctx)
+	defer metrics.Recover(logger, attrs.Pod)
+	if len(r.queue) == cap(r.queue) { // spare a flood the copying
+		metrics.Records.WithLabelValues(dropped).Inc()
+		return
+	}
+	node, err := r.options.Nodes.latest(ctx)
+	if err != nil {
+		fail(logger, attrs.Pod, err)
+		return
+	}
+	m := moment{
+		time: time.Now(), pod: attrs.Pod, result: result, others: slices.Clone(attrs.OtherPods),
+		node:     node.DeepCopy(), // the stock handler writes to its labels
+		holdings: holdingsOf(logger, r.options.Managers, attrs.OtherPods),
+	}
+	select {
+	case r.queue <- m:
+	default:
+		metrics.Records.WithLabelValues(dropped).Inc()
+	}
+}
+
+// Run writes records until ctx ends.
+func (r *Recorder) Run(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case m := <-r.queue:
+			r.save(klog.FromContext(ctx), m)
+		}
+	}
+}
+
+func (r *Recorder) save(logger klog.Logger, m moment) {
+	defer metrics.Recover(logger, m.pod)
+	facts := r.options.Facts
+	facts.Checkpoints = m.holdings
+	facts.Checkpoints.Allocations = allocationsOf(m.others)
+	if err := addEmptyPools(m.holdings, r.options.DeviceCheckpoint); err != nil {
+		logger.Error(err, "The record of a rejection may lack device plugins that have no healthy device", "pod", klog.KObj(m.pod))
+	}
+
+	var record bytes.Buffer
+	err := snapshot.WriteRejection(&record, inventory.Rejection{
+		Time: m.time, Pod: m.pod, Reason: m.result.Reason, Message: m.result.Message, State: nodestate.Verbatim(m.node, m.others, facts),
+	})
+	if err == nil {
+		err = r.store.add(fileName(m.time, m.pod), record.Bytes())
+	}
+	if err != nil {
+		fail(logger, m.pod, err)
+		return
+	}
+	metrics.Records.WithLabelValues(written).Inc()
+}
+
+func fail(logger klog.Logger, pod *v1.Pod, err error) {
+	logger.Error(err, "Failed to record a rejection", "pod", klog.KObj(pod))
+	metrics.Records.WithLabelValues(failed).Inc()
+}
