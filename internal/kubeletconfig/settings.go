@@ -18,8 +18,8 @@ import (
 
 const kind = "KubeletConfiguration"
 
-// ErrOtherKind marks a sound document that is something else, such as a kubeconfig.
-var ErrOtherKind = errors.New("not a " + kind)
+// errOtherKind marks a sound document that is something else, such as a kubeconfig.
+var errOtherKind = errors.New("not a " + kind)
 
 // Settings are a kubelet's configuration. The zero value is that of a file that
 // sets nothing.
@@ -135,7 +135,7 @@ func readLayer(name string, data []byte) (l layer, err error) {
 	}
 	var stated string
 	if raw, ok := fields["kind"]; ok && (json.Unmarshal(raw, &stated) != nil || stated != kind) {
-		return l, fmt.Errorf("%s: kind %.60q: %w", name, stated, ErrOtherKind)
+		return l, fmt.Errorf("%s: kind %.60q: %w", name, stated, errOtherKind)
 	}
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
 		if slices.Contains(fieldNames, field) {
@@ -147,7 +147,7 @@ func readLayer(name string, data []byte) (l layer, err error) {
 		}
 	}
 	if stated == "" && !l.effective && len(fields) == 0 {
-		return l, fmt.Errorf("%s: no kind: %w", name, ErrOtherKind)
+		return l, fmt.Errorf("%s: no kind: %w", name, errOtherKind)
 	}
 	l.json, err = json.Marshal(fields)
 	return l, err

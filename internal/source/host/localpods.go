@@ -56,7 +56,7 @@ func (h *Host) servedPods(ctx context.Context) (pods []*v1.Pod, err error) {
 		if err := pod.Unmarshal(data); err != nil {
 			return nil, err
 		}
-		pods = append(pods, pod)
+		pods = append(pods, mirrored(pod))
 	}
 	return pods, err
 }
@@ -98,6 +98,15 @@ func outline(name types.NamespacedName, uid types.UID, containers []string, allo
 	}
 	for _, container := range containers {
 		pod.Spec.Containers = append(pod.Spec.Containers, v1.Container{Name: container, Resources: allocation.Containers[container]})
+	}
+	return mirrored(pod)
+}
+
+// mirrored lists a static pod as the API server would, so that it counts once
+// beside its manifest.
+func mirrored(pod *v1.Pod) *v1.Pod {
+	if footprint.IsStatic(pod) {
+		pod.Annotations[v1.MirrorPodAnnotationKey] = string(pod.UID)
 	}
 	return pod
 }
