@@ -57,7 +57,7 @@ func Filter(pod *v1.Pod, state *nodestate.State) []Objection {
 	return slices.Concat(
 		shared(in, &predicates.NodeName, "NodeName", "node(s) didn't match the requested node name"),
 		cordonAndTaints(pod, state.Node(), profile),
-		shared(in, &predicates.NodeAffinity, "NodeAffinity", "node(s) didn't match Pod's node affinity/selector"),
+		affinity(in),
 		shared(in, &predicates.HostPorts, "NodePorts", "node(s) didn't have free ports for the requested pod ports"),
 		resources(pod, state, profile),
 		shared(in, &predicates.DeclaredFeatures, "NodeDeclaredFeatures", "node(s) didn't match Pod's required features"),
@@ -104,7 +104,8 @@ func resources(pod *v1.Pod, state *nodestate.State, profile release.Profile) (ob
 		objections = append(objections, Objection{"NodeResourcesFit", message, detail, shortage})
 	}
 	judge(v1.ResourcePods, 1, "Too many pods")
-	requested := footprint.RulesOf(profile).Requested(pod, nil)
+	// Unlike the kubelet, this filter leaves out what the pod's status says of its claims.
+	requested := footprint.RulesOf(profile).Requested(&v1.Pod{Spec: pod.Spec}, nil)
 	for name, amount := range requested.All() {
 		judge(name, amount, "Insufficient "+string(name))
 	}
