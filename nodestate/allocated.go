@@ -5,6 +5,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
@@ -57,6 +58,7 @@ func (s *State) allocationOf(pod *v1.Pod) Allocation {
 		}
 	}
 	pending := footprint.PendingResize(pod) != nil
+	unseen := pod.Generation > max(pod.Status.ObservedGeneration, 1)
 	allocation := Allocation{Containers: map[string]v1.ResourceRequirements{}}
 	for c := range footprint.Containers(&pod.Spec) {
 		status := footprint.ContainerStatus(pod, c.Name)
@@ -64,27 +66,41 @@ func (s *State) allocationOf(pod *v1.Pod) Allocation {
 		if status == nil || status.AllocatedResources == nil && (!pending || status.Resources == nil) {
 			continue
 		}
-		resources := c.Resources
-		resources.Requests = status.AllocatedResources
-		if pending && status.Resources != nil {
+		resources := withRequests(c.Resources, status.AllocatedResources)
+		if status.Resources != nil && (pending || !equality.Semantic.DeepEqual(resources, c.Resources)) {
 			resources.Limits = status.Resources.Limits
 		}
 		allocation.Containers[c.Name] = resources
 	}
-	if pending && pod.Spec.Resources != nil {
-		allocation.PodLevel = podLevelFromStatus(pod)
+	if (pending || unseen) && pod.Spec.Resources != nil {
+		allocation.PodLevel = new(withRequests(*pod.Spec.Resources, podLevelRequests(pod)))
 	}
 	return allocation
 }
 
-func podLevelFromStatus(pod *v1.Pod) *v1.ResourceRequirements {
-	resources := *pod.Spec.Resources
-	resources.Requests = maps.Clone(resources.Requests)
-	for name := range resources.Requests {
-		if withOverhead, ok := pod.Status.AllocatedResources[name]; ok {
-			amount := footprint.Amount(name, withOverhead) - footprint.Amount(name, pod.Spec.Overhead[name])
-			resources.Requests[name] = footprint.Quantity(name, max(amount, 0))
+// withRequests replaces requests. A limit that equals its request moves with it,
+// as it must in a Guaranteed pod.
+func withRequests(resources v1.ResourceRequirements, requests v1.ResourceList) v1.ResourceRequirements {
+	limits := maps.Clone(resources.Limits)
+	for name, limit := range limits {
+		if request, ok := requests[name]; ok && limit.Equal(resources.Requests[name]) {
+			limits[name] = request
 		}
 	}
-	return &resources
+	resources.Requests, resources.Limits = requests, limits
+	return resources
+}
+
+// podLevelRequests works the allocated pod-level requests back from the status.
+func podLevelRequests(pod *v1.Pod) v1.ResourceList {
+	requests := maps.Clone(pod.Spec.Resources.Requests)
+	for name := range requests {
+		if withOverhead, ok := pod.Status.AllocatedResources[name]; ok && resourcehelper.IsSupportedPodLevelResource(name) {
+			request := withOverhead.DeepCopy()
+			if request.Sub(pod.Spec.Overhead[name]); request.Sign() >= 0 {
+				requests[name] = request
+			}
+		}
+	}
+	return requests
 }

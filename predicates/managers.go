@@ -18,7 +18,7 @@ import (
 // be had, or not on the NUMA nodes that the topology policy demands. Since it
 // runs before the fit checks, such a shortage never leads to preemption.
 var ResourceManagers = Check{Name: "ResourceManagers", Run: checkManagers,
-	Applies: func(in Input) bool { return couldInvolve(in).Any() }}
+	Applies: func(in Input) bool { return mayBePinned(in) && couldInvolve(in).Any() }}
 
 func checkManagers(in Input) []Finding {
 	involved, findings := involvedManagers(in)

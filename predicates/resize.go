@@ -41,10 +41,13 @@ func resizeSupport(in Input) []Finding {
 // resized is a container before and after a resize.
 type resized struct{ before, after *v1.Container }
 
-// resizedFor returns the containers whose request for a resource changes.
+// resizedFor returns the resizable containers whose request for a resource changes.
 func resizedFor(in Input, name v1.ResourceName) []resized {
 	var changed []resized
-	for after := range footprint.Containers(&in.Pod.Spec) {
+	for after, transient := range footprint.Containers(&in.Pod.Spec) {
+		if transient && !in.profile().Enabled(release.InPlacePodVerticalScalingInitContainers) {
+			continue
+		}
 		for before := range footprint.Containers(&in.Allocated.Spec) {
 			if before.Name == after.Name && !before.Resources.Requests[name].Equal(after.Resources.Requests[name]) {
 				changed = append(changed, resized{before, after})

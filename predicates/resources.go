@@ -39,7 +39,9 @@ func checkResources(in Input) []Finding {
 		return true
 	})
 	for name, amount := range requested.All() {
-		findings = append(findings, judgeRequest(in, profile, name, amount)...)
+		if name != v1.ResourcePods { // a pod takes one slot, whatever it asks
+			findings = append(findings, judgeRequest(in, profile, name, amount)...)
+		}
 	}
 
 	slices.Sort(unlisted)

@@ -23,17 +23,13 @@ const (
 var outOfRange = nanos{hi: 1 << 32}
 
 func nanosOf(q resource.Quantity) nanos {
-	switch q.Sign() {
-	case 0:
-		return nanos{}
-	case -1:
-		return outOfRange
-	}
-	if whole, ok := q.AsInt64(); ok {
+	if whole, ok := q.AsInt64(); ok && whole >= 0 {
 		hi, lo := bits.Mul64(uint64(whole), nanosPerUnit)
 		return nanos{hi, lo}
 	}
 	switch size := q.AsApproximateFloat64(); {
+	case size < 0:
+		return outOfRange
 	case size < math.MaxInt64/nanosPerUnit:
 		return nanos{lo: uint64(q.ScaledValue(resource.Nano))}
 	case size > math.MaxUint64:
@@ -61,6 +57,9 @@ func (n nanos) atLeast(m nanos) nanos {
 // roundUp converts to a count of steps, or to TooLarge.
 func (n nanos) roundUp(step uint64) int64 {
 	n = n.plus(nanos{lo: step - 1})
+	if n.hi == 0 {
+		return int64(n.lo / step)
+	}
 	if n.hi >= step {
 		return TooLarge
 	}

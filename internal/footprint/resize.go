@@ -13,6 +13,7 @@ import (
 // any differ that the kubelet keeps an allocation for, and any that it does not.
 func Resized(allocated, desired *v1.Pod, profile release.Profile) (tracked, untracked bool) {
 	observe := func(differs, isTracked bool) {
+		isTracked = isTracked && profile.Enabled(release.InPlacePodVerticalScaling)
 		tracked = tracked || differs && isTracked
 		untracked = untracked || differs && !isTracked
 	}
@@ -24,15 +25,23 @@ func Resized(allocated, desired *v1.Pod, profile release.Profile) (tracked, untr
 	}
 	observe(!equality.Semantic.DeepEqual(allocated.Spec.Resources, desired.Spec.Resources),
 		profile.Enabled(release.InPlacePodLevelResourcesVerticalScaling))
+	observe(volumesDiffer(allocated, desired, func(v v1.Volume) bool { return hasSize(v) && !isSizedMemory(v) }), false)
 	observe(MemoryVolumesDiffer(allocated, desired), profile.Enabled(release.InPlacePodVerticalScalingMemoryBackedVolumes))
 	return tracked, untracked
 }
 
 // MemoryVolumesDiffer reports whether a memory-backed emptyDir changes its size limit.
 func MemoryVolumesDiffer(allocated, desired *v1.Pod) bool {
-	sized := func(v v1.Volume) bool {
-		return v.EmptyDir != nil && v.EmptyDir.Medium == v1.StorageMediumMemory && v.EmptyDir.SizeLimit != nil && !v.EmptyDir.SizeLimit.IsZero()
-	}
+	return volumesDiffer(allocated, desired, isSizedMemory)
+}
+
+func isSizedMemory(v v1.Volume) bool {
+	return hasSize(v) && v.EmptyDir.Medium == v1.StorageMediumMemory && !v.EmptyDir.SizeLimit.IsZero()
+}
+
+func hasSize(v v1.Volume) bool { return v.EmptyDir != nil && v.EmptyDir.SizeLimit != nil }
+
+func volumesDiffer(allocated, desired *v1.Pod, sized func(v1.Volume) bool) bool {
 	return slices.ContainsFunc(desired.Spec.Volumes, func(after v1.Volume) bool {
 		return sized(after) && slices.ContainsFunc(allocated.Spec.Volumes, func(before v1.Volume) bool {
 			return before.Name == after.Name && sized(before) && !before.EmptyDir.SizeLimit.Equal(*after.EmptyDir.SizeLimit)

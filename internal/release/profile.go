@@ -59,12 +59,12 @@ func parseMinor(version string) (int, bool) {
 	if !ok {
 		return 0, false
 	}
-	digits := 0
-	for digits < len(rest) && rest[digits] >= '0' && rest[digits] <= '9' {
-		digits++
+	const maxDigits = 6
+	minor, digits := 0, 0
+	for ; digits < len(rest) && rest[digits] >= '0' && rest[digits] <= '9'; digits++ {
+		minor = minor*10 + int(rest[digits]-'0')
 	}
-	minor, err := strconv.Atoi(rest[:digits])
-	return minor, err == nil
+	return minor, digits > 0 && digits <= maxDigits
 }
 
 // Supported reports whether the version has its own column.

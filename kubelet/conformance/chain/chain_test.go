@@ -1,0 +1,158 @@
+package chain
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/kubelet/conformance/chain/oracle"
+	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/predicates"
+)
+
+var (
+	version = flag.String("version", newestRelease, "the release to compare with")
+	cases   = flag.Int("cases", 5000, "how many cases to generate")
+	seed    = flag.Uint64("seed", 1, "the seed of the generator")
+)
+
+const (
+	// attempts is how often upstream may draw another map order to agree with us.
+	attempts    = 500
+	maxFailures = 10
+)
+
+func TestChain(t *testing.T) {
+	u := startUpstream(t, *version)
+	t.Run("gates", func(t *testing.T) { compareGates(t, u.Description) })
+
+	g := newGenerator(t, u.Description, *seed)
+	reached, failures := map[string]int{}, 0
+	for i := 0; i < *cases && failures < maxFailures; i++ {
+		s := g.scenario(i)
+		question, decision := s.question(t), s.decide()
+		var theirs oracle.Answer
+		agreed := false
+		for n := 0; n < attempts && !agreed; n++ {
+			var err error
+			theirs, err = u.ask(question)
+			must(t, err)
+			agreed = s.agrees(decision, theirs)
+		}
+		if !agreed {
+			t.Errorf("case %d of seed %d\nupstream: %+v\nours:     %+v\n%s", i, *seed, theirs, answerOf(decision), decision)
+			if failures++; failures == 1 {
+				text, _ := yaml.Marshal(s)
+				t.Logf("%s", text)
+			}
+		}
+		for _, kind := range kindsOf(decision, theirs) {
+			reached[kind]++
+		}
+	}
+	if failures == 0 {
+		checkReach(t, reached, u.Description)
+	}
+}
+
+func (s *scenario) decide() lifecycle.Decision {
+	pipeline := lifecycle.New()
+	if s.Facts.Config.CPUManagerPolicy != "" || s.Facts.Config.MemoryManagerPolicy != "" {
+		pipeline = lifecycle.New(lifecycle.Without(predicates.ResourceManagers)) // compared in package managers
+	}
+	state := nodestate.New(s.Node, s.Pods, s.Facts)
+	if s.Resize {
+		return pipeline.Resize(s.Pod, state)
+	}
+	return pipeline.Admit(s.Pod, state)
+}
+
+func answerOf(d lifecycle.Decision) oracle.Answer {
+	answer := oracle.Answer{Verdict: string(d.Verdict), Reason: d.Reason(), Message: d.Message()}
+	if d.Resize != "" {
+		answer.Verdict, answer.Reason = string(d.Resize), ""
+	}
+	for _, victim := range d.Preempts {
+		answer.Victims = append(answer.Victims, victim.Name)
+	}
+	return answer
+}
+
+// agrees demands the same answer, but for the cases that we leave open on purpose.
+func (s *scenario) agrees(d lifecycle.Decision, theirs oracle.Answer) bool {
+	ours := answerOf(d)
+	switch {
+	case ours.Verdict == theirs.Verdict && ours.Reason == theirs.Reason && ours.Message == theirs.Message:
+		return slices.Equal(ours.Victims, theirs.Victims)
+	case theirs.Verdict == oracle.Ignored && s.Unchanged:
+		return d.Resize == lifecycle.Accepted
+	case theirs.Verdict == oracle.Ignored:
+		return d.Verdict == lifecycle.Unknown
+	case !s.BeyondModel || !slices.ContainsFunc(d.Findings, func(f predicates.Finding) bool { return f.Severity == predicates.Unknown }):
+		return false
+	}
+	return d.Verdict == lifecycle.Unknown || d.Verdict == lifecycle.Reject && theirs.Verdict != oracle.Admitted && theirs.Verdict != oracle.Accepted
+}
+
+func kindsOf(d lifecycle.Decision, theirs oracle.Answer) []string {
+	if d.Verdict == lifecycle.Unknown {
+		return []string{"left open"}
+	}
+	kinds := []string{theirs.Verdict}
+	if theirs.Reason != "" {
+		kinds = append(kinds, theirs.Reason)
+	}
+	if len(theirs.Victims) > 0 {
+		kinds = append(kinds, "preempts")
+	}
+	return kinds
+}
+
+func checkReach(t *testing.T, reached map[string]int, d oracle.Description) {
+	var counts []string
+	for _, kind := range slices.Sorted(maps.Keys(reached)) {
+		counts = append(counts, fmt.Sprintf("%s %d", kind, reached[kind]))
+	}
+	t.Logf("%d cases agree with %s: %s", *cases, d.Version, strings.Join(counts, ", "))
+
+	wanted := strings.Fields(`accepted Deferred Infeasible preempts Evicted SysctlForbidden PodOSSelectorNodeLabelDoesNotMatch
+		PodOSNotSupported SupplementalGroupsPolicyNotSupported OutOfpods OutOfcpu OutOfmemory OutOfephemeral-storage
+		OutOfhugepages-2Mi OutOfexample.com/widget NodeAffinity NodeName NodePorts TaintToleration UnexpectedAdmissionError
+		AppArmor PodLevelResourcesNotSupported`)
+	if _, ok := d.Gates["NodeDeclaredFeatures"]; ok {
+		wanted = append(wanted, "PodFeatureUnsupported")
+	}
+	for _, kind := range wanted {
+		if reached[kind] == 0 {
+			t.Errorf("no case reached %s", kind)
+		}
+	}
+	if admitted := reached[oracle.Admitted]; admitted*5 < *cases {
+		t.Errorf("only %d of %d cases were admitted, want a fifth", admitted, *cases)
+	}
+}
+
+func compareGates(t *testing.T, d oracle.Description) {
+	others := []release.Gate{release.ContainerRestartRules, release.PodLevelResourcesFixDefaulting, release.PreventStaticPodAPIReferences}
+	for _, gate := range slices.Concat(release.KubeletGates, others) {
+		theirs, exists := d.Gates[gate.Name]
+		profile := release.For(d.Version, nil)
+		if settable := exists && !theirs.Locked; profile.Settable(gate) != settable {
+			t.Errorf("%s: upstream has settable = %v", gate.Name, settable)
+		}
+		// That gate's rule outlived it.
+		if profile.Enabled(gate) != theirs.Default && (exists || gate != release.PreventStaticPodAPIReferences) {
+			t.Errorf("%s: upstream has default = %v", gate.Name, theirs.Default)
+		}
+		if profile.Settable(gate) && release.For(d.Version, map[string]bool{"AllAlpha": true, "AllBeta": false}).Enabled(gate) != theirs.Alpha {
+			t.Errorf("%s: upstream has alpha = %v", gate.Name, theirs.Alpha)
+		}
+	}
+}

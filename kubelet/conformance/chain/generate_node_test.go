@@ -1,0 +1,74 @@
+package chain
+
+import (
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+const nodeName = "worker"
+
+// scalars has a name of each kind that the fit check tells apart.
+var scalars = []v1.ResourceName{
+	"example.com/widget", "example.com/widget", "example.com/gadget", "hugepages-2Mi", "hugepages-2Mi", "hugepages-1Gi",
+	"attachable-volumes-disk", "kubernetes.io/batteries", "deviceclass.resource.kubernetes.io/gpu", "gpu",
+	"requests.example.com/widget", "Example.com/bad name", "management.workload.openshift.io/cores", "pods",
+}
+
+func list(namesAndAmounts ...string) v1.ResourceList {
+	l := v1.ResourceList{}
+	for i := 0; i < len(namesAndAmounts); i += 2 {
+		l[v1.ResourceName(namesAndAmounts[i])] = resource.MustParse(namesAndAmounts[i+1])
+	}
+	return l
+}
+
+func (g *generator) node() {
+	node := &v1.Node{}
+	node.Name = nodeName
+	node.Labels = pick(g, nil,
+		map[string]string{v1.LabelOSStable: "linux", "zone": "a", "rank": "5"},
+		map[string]string{v1.LabelOSStable: "linux", "zone": "a", "rank": "high", "blank": ""},
+		map[string]string{v1.LabelOSStable: "windows", "zone": "a"},
+		map[string]string{"zone": "b", "rank": "9"})
+	node.Spec.Taints = some(g, 5,
+		v1.Taint{Key: "dedicated", Value: "db", Effect: v1.TaintEffectNoExecute},
+		v1.Taint{Key: "level", Value: "5", Effect: v1.TaintEffectNoExecute},
+		v1.Taint{Key: "dedicated", Value: "web", Effect: v1.TaintEffectNoSchedule})
+
+	status := &node.Status
+	status.NodeInfo = v1.NodeSystemInfo{KubeletVersion: g.release.Version, OperatingSystem: "linux", KernelVersion: g.kernel}
+	status.Features = pick(g, nil, &v1.NodeFeatures{}, &v1.NodeFeatures{SupplementalGroupsPolicy: new(false)}, &v1.NodeFeatures{SupplementalGroupsPolicy: new(true)})
+	status.DeclaredFeatures = some(g, 40, "RestartAllContainersOnContainerExits", "UserNamespacesHostNetworkSupport", "VolumeBindMountOptions")
+	pressured := g.percent(10)
+	for _, kind := range []v1.NodeConditionType{v1.NodeMemoryPressure, v1.NodeDiskPressure, v1.NodePIDPressure} {
+		condition := v1.NodeCondition{Type: kind, Status: pick(g, v1.ConditionFalse, v1.ConditionUnknown)}
+		if pressured && (g.percent(20) || kind == v1.NodeMemoryPressure && g.percent(70)) {
+			condition.Status = v1.ConditionTrue
+		}
+		status.Conditions = append(status.Conditions, condition)
+	}
+
+	status.Allocatable = list("pods", pick(g, "110", "110", "110", "110", "110", "6", "4"),
+		"cpu", pick(g, "2", "3500m", "6", "8", "16", "64"), "memory", pick(g, "3Gi", "7.5Gi", "12G", "32Gi", "1Ti"))
+	if g.percent(90) {
+		status.Allocatable[v1.ResourceEphemeralStorage] = resource.MustParse(pick(g, "2Gi", "100G"))
+	}
+	for _, name := range some(g, 60, scalars[:len(scalars)-1]...) {
+		status.Allocatable[name] = resource.MustParse(pick(g, "0", "2", "4", "8", "2500m", "1Ki"))
+	}
+	g.s.Node, g.s.Facts = node, g.facts()
+	g.s.Unreserved = plus(status.Allocatable, list("memory", "100Mi"))
+	status.Capacity = plus(g.s.Unreserved, g.s.Facts.Config.KubeReserved, g.s.Facts.Config.SystemReserved)
+}
+
+func plus(lists ...v1.ResourceList) v1.ResourceList {
+	total := v1.ResourceList{}
+	for _, l := range lists {
+		for name, q := range l {
+			sum := total[name].DeepCopy()
+			sum.Add(q)
+			total[name] = sum
+		}
+	}
+	return total
+}

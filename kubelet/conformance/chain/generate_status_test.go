@@ -1,0 +1,103 @@
+package chain
+
+import (
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
+	"k8s.io/kubernetes/pkg/apis/core/v1/helper/qos"
+)
+
+// running returns the API's view of an admitted pod, perhaps with a resize that
+// the kubelet has not accepted.
+func (g *generator) running(allocated *v1.Pod, resizing bool) *v1.Pod {
+	pod := allocated.DeepCopy()
+	if pod.Annotations["kubernetes.io/config.source"] != "api" || !resizing && g.percent(10) {
+		return pod
+	}
+	pod.Generation = pick[int64](g, 0, 1, 1, 2)
+	pod.Status.Phase = pick(g, v1.PodRunning, v1.PodRunning, v1.PodPending)
+	pod.Status.QOSClass = qos.ComputePodQOS(pod)
+	pod.Status.InitContainerStatuses = g.containerStatuses(pod.Spec.InitContainers)
+	pod.Status.ContainerStatuses = g.containerStatuses(pod.Spec.Containers)
+	if g.on("InPlacePodLevelResourcesVerticalScaling") || g.percent(20) {
+		total := resourcehelper.PodRequests(pod.DeepCopy(), resourcehelper.PodResourcesOptions{})
+		if len(total) > 0 {
+			pod.Status.AllocatedResources = total
+		}
+		pod.Status.Resources = g.actuated(v1.ResourceRequirements{Requests: pod.Status.AllocatedResources})
+	}
+	if resizing && g.on("InPlacePodVerticalScaling") {
+		pod.Generation = 3
+		g.resize(pod, false)
+		// With no condition, the kubelet has yet to see the resize.
+		pod.Status.Conditions = some(g, 80, v1.PodCondition{Type: v1.PodResizePending, Status: v1.ConditionTrue, Reason: pick(g, v1.PodReasonDeferred, v1.PodReasonInfeasible)})
+	}
+	return pod
+}
+
+func (g *generator) containerStatuses(containers []v1.Container) (statuses []v1.ContainerStatus) {
+	for _, c := range containers {
+		status := v1.ContainerStatus{Name: c.Name, AllocatedResources: c.Resources.Requests.DeepCopy(), Resources: g.actuated(c.Resources)}
+		// Only a checkpoint can make up for a status that is missing or stale.
+		if g.s.Facts.Checkpoints != nil && g.percent(15) {
+			continue
+		}
+		if g.s.Facts.Checkpoints != nil && g.percent(15) {
+			status.AllocatedResources = g.amounts(70, 10)
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses
+}
+
+// actuated returns what the runtime reports, which may lag behind the allocation.
+func (g *generator) actuated(allocated v1.ResourceRequirements) *v1.ResourceRequirements {
+	actuated := allocated.DeepCopy()
+	switch {
+	case g.percent(15):
+		return nil
+	case g.percent(25):
+		actuated.Requests = g.amounts(80, 0)
+	}
+	return actuated
+}
+
+// resizable returns the containers that the kubelet keeps an allocation for, or all.
+func (g *generator) resizable(pod *v1.Pod, all bool) (containers []*v1.Container) {
+	for i := range pod.Spec.InitContainers {
+		if c := &pod.Spec.InitContainers[i]; all || c.RestartPolicy != nil || g.on("InPlacePodVerticalScalingInitContainers") {
+			containers = append(containers, c)
+		}
+	}
+	for i := range pod.Spec.Containers {
+		containers = append(containers, &pod.Spec.Containers[i])
+	}
+	return containers
+}
+
+// resize changes CPU and memory, which the API server lets nobody add to a
+// BestEffort container or remove. With anything, it heeds no gate.
+func (g *generator) resize(pod *v1.Pod, anything bool) {
+	change := func(r *v1.ResourceRequirements) {
+		for _, name := range some(g, 60, v1.ResourceCPU, v1.ResourceMemory) {
+			if old, ok := r.Requests[name]; ok {
+				r.Requests[name] = g.quantity(name)
+				if g.percent(10) {
+					r.Requests[name] = list("cpu", "7", "memory", "10000000000.5")[name]
+				}
+				if limit, ok := r.Limits[name]; ok && limit.Equal(old) {
+					r.Limits[name] = r.Requests[name].DeepCopy()
+				}
+			}
+		}
+	}
+	for _, c := range some(g, 80, g.resizable(pod, anything)...) {
+		change(&c.Resources)
+	}
+	if pod.Spec.Resources != nil && (anything || g.on("InPlacePodLevelResourcesVerticalScaling")) {
+		change(pod.Spec.Resources)
+	}
+	if anything && len(pod.Spec.Volumes) > 0 && g.percent(50) {
+		pod.Spec.Volumes[0].EmptyDir.SizeLimit = new(resource.MustParse("128Mi"))
+	}
+}

@@ -1,0 +1,186 @@
+package chain
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/kubelet/conformance/chain/oracle"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// scenario is one case. Pods are the API's objects, and Allocated holds each as
+// it was last admitted, which only the oracle is sure to learn.
+type scenario struct {
+	Node            *v1.Node
+	Facts           nodestate.Facts
+	Pods, Allocated []*v1.Pod
+	Pod             *v1.Pod
+	Unreserved      v1.ResourceList
+
+	Resize, Unchanged bool
+	// BeyondModel marks an amount that overflows, or claims in a form that only
+	// 1.36 can hold.
+	BeyondModel bool
+}
+
+// casesPerGateSet spreads the cost of setting upstream's gates.
+const casesPerGateSet = 20
+
+type generator struct {
+	*rand.Rand
+	release oracle.Description
+	kernel  string
+	gates   map[string]bool
+	// s is the scenario in the making.
+	s *scenario
+}
+
+func newGenerator(t *testing.T, d oracle.Description, seed uint64) *generator {
+	kernel, err := os.ReadFile("/proc/sys/kernel/osrelease")
+	if err != nil {
+		t.Skipf("upstream's handlers answer for a Linux node only on Linux: %v", err)
+	}
+	return &generator{Rand: rand.New(rand.NewPCG(seed, 0)), release: d, kernel: strings.TrimSpace(string(kernel))}
+}
+
+func (g *generator) percent(n int) bool { return g.IntN(100) < n }
+
+func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
+
+// some keeps each choice with the given chance.
+func some[T any](g *generator, percent int, choices ...T) (kept []T) {
+	for _, choice := range choices {
+		if g.percent(percent) {
+			kept = append(kept, choice)
+		}
+	}
+	return kept
+}
+
+func (g *generator) scenario(index int) *scenario {
+	if index%casesPerGateSet == 0 {
+		for !g.drawGates() {
+			continue
+		}
+	}
+	s := &scenario{Resize: g.percent(25)}
+	g.s = s
+	g.node()
+	for i := range g.IntN(7) {
+		allocated := g.pod(fmt.Sprint("resident-", i))
+		g.settle(allocated, g.running(allocated, g.percent(25)))
+	}
+	s.Pod = g.pod("subject")
+	g.constrain(s.Pod)
+	if !s.Resize {
+		if g.percent(1) {
+			s.Pod.Spec.Containers[0].Resources.Requests = list("memory", pick(g, "9223372036854775807", "10E", "1e30"))
+			s.BeyondModel = true
+		}
+		return s
+	}
+	allocated := s.Pod
+	current := g.running(allocated, g.percent(20))
+	g.settle(allocated, current)
+	s.Pod = current.DeepCopy()
+	s.Pod.Generation++
+	g.resize(s.Pod, true)
+	s.Unchanged = equality.Semantic.DeepEqual(allocated.Spec, s.Pod.Spec)
+	return s
+}
+
+// settle puts a pod on the node.
+func (g *generator) settle(allocated, current *v1.Pod) {
+	g.s.Allocated, g.s.Pods = append(g.s.Allocated, allocated), append(g.s.Pods, current)
+	if g.s.Facts.Checkpoints == nil {
+		return
+	}
+	record := nodestate.Allocation{Containers: map[string]v1.ResourceRequirements{}}
+	for _, c := range g.resizable(allocated, false) {
+		record.Containers[c.Name] = c.Resources
+	}
+	if g.on("InPlacePodLevelResourcesVerticalScaling") {
+		record.PodLevel = allocated.Spec.Resources
+	}
+	g.s.Facts.Checkpoints.Allocations[allocated.UID] = record
+}
+
+func (g *generator) on(gate string) bool {
+	if on, set := g.gates[gate]; set {
+		return on
+	}
+	return g.release.Gates[gate].Default
+}
+
+// drawGates flips gates, turns off those that then lack one they need, and
+// reports whether a kubelet would start with the result.
+func (g *generator) drawGates() bool {
+	g.gates = map[string]bool{}
+	for _, gate := range some(g, pick(g, 0, 15, 40), release.KubeletGates...) {
+		if theirs, exists := g.release.Gates[gate.Name]; exists && !theirs.Locked {
+			g.gates[gate.Name] = !theirs.Default
+		}
+	}
+	for settled := false; !settled; {
+		settled = true
+		for name, gate := range g.release.Gates {
+			if g.on(name) && slices.ContainsFunc(gate.Needs, func(needed string) bool { return !g.on(needed) }) {
+				if gate.Locked {
+					return false
+				}
+				g.gates[name], settled = false, false
+			}
+		}
+	}
+	return true
+}
+
+func (s *scenario) question(t *testing.T) oracle.Question {
+	encode := func(object interface{ Marshal() ([]byte, error) }) []byte {
+		data, err := object.Marshal()
+		must(t, err)
+		return data
+	}
+	config := s.Facts.Config
+	q := oracle.Question{
+		Gates: s.Facts.FeatureGates, Node: encode(s.Node), Pod: encode(s.Pod),
+		AllowedUnsafeSysctls: config.AllowedUnsafeSysctls, CPUManagerPolicy: config.CPUManagerPolicy, MemoryManagerPolicy: config.MemoryManagerPolicy,
+		CgroupVersion: s.Facts.CgroupVersion, AppArmor: *s.Facts.AppArmor,
+		UnreservedMilliCPU: s.Unreserved.Cpu().MilliValue(), UnreservedMemory: s.Unreserved.Memory().Value(),
+	}
+	for i, pod := range s.Pods {
+		if pod.UID == s.Pod.UID {
+			pod = s.Pod
+		}
+		q.Pods, q.Allocated = append(q.Pods, encode(pod)), append(q.Allocated, encode(s.Allocated[i]))
+	}
+	return q
+}
+
+func (g *generator) facts() nodestate.Facts {
+	config := &nodestate.Config{
+		AllowedUnsafeSysctls: some(g, 30, "net.core.*", "kernel.msg*", "kernel.sem", "net/ipv4/tcp_notsent_lowat", "fs.mqueue.*", "net.*"),
+		KubeReserved:         list("cpu", "100m", "memory", "256Mi"),
+		SystemReserved:       list("cpu", "400m", "memory", "768Mi"),
+	}
+	if g.release.Version >= "v1.37" {
+		config.AllowedUnsafeSysctls = append(config.AllowedUnsafeSysctls, some(g, 40, "user.*", "kernel.domainname")...)
+	}
+	if g.s.Resize {
+		config.CPUManagerPolicy, config.MemoryManagerPolicy = pick(g, "", "static"), pick(g, "", "Static")
+	}
+	facts := nodestate.Facts{FeatureGates: g.gates, Config: config, AppArmor: new(g.percent(60) || g.release.AppArmor), CgroupVersion: pick(g, 1, 2, 2)}
+	if g.percent(50) {
+		facts.Checkpoints = &nodestate.Checkpoints{Allocations: map[types.UID]nodestate.Allocation{}}
+	}
+	return facts
+}

@@ -1,0 +1,55 @@
+package oracle
+
+import (
+	"context"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	utilversion "k8s.io/apimachinery/pkg/util/version"
+	ndf "k8s.io/component-helpers/nodedeclaredfeatures"
+	ndffeatures "k8s.io/component-helpers/nodedeclaredfeatures/features"
+	"k8s.io/kubernetes/pkg/features"
+	"k8s.io/kubernetes/pkg/kubelet/allocation"
+	"k8s.io/kubernetes/pkg/kubelet/eviction"
+	"k8s.io/kubernetes/pkg/kubelet/lifecycle"
+)
+
+const version = "v1.35.4"
+
+func (k *kubelet) newAllocationManager() {
+	host := containerManager{q: &k.Question}
+	k.allocation = allocation.NewInMemoryManager(host.GetNodeConfig(), host.GetNodeAllocatableAbsolute(), k.status, func(*v1.Pod) {}, k.activePods, k.podByUID, readySources{}, recorder)
+	k.allocation.SetContainerRuntime(swaplessRuntime{})
+}
+
+func (k *kubelet) declaredFeatures() lifecycle.PodAdmitHandlers {
+	if !enabled(features.NodeDeclaredFeatures) {
+		return nil
+	}
+	framework, err := ndf.New(ndffeatures.AllFeatures)
+	if err != nil {
+		panic(err)
+	}
+	declared := ndf.NewFeatureSet(k.cachedNode.Status.DeclaredFeatures...)
+	return lifecycle.PodAdmitHandlers{lifecycle.NewDeclaredFeaturesAdmitHandler(framework, declared, utilversion.MustParse(version))}
+}
+
+func (k *kubelet) getNode(_ context.Context, cached bool) (*v1.Node, error) { return k.node(cached) }
+
+func (k *kubelet) setAllocated(pod *v1.Pod) error {
+	return k.allocation.SetAllocatedResources(pod)
+}
+
+func (k *kubelet) addPod(pod *v1.Pod) (ok bool, reason, message string) {
+	return k.allocation.AddPod(k.activePods(), pod)
+}
+
+func (k *kubelet) retryResize(uid types.UID) {
+	k.allocation.PushPendingResize(uid)
+	k.allocation.RetryPendingResizes(allocation.TriggerReasonPodResized)
+}
+
+func startEviction(manager eviction.Manager, pods eviction.ActivePodsFunc, interval time.Duration) {
+	manager.Start(ctx, exhaustedHost{}, pods, nil, interval)
+}
