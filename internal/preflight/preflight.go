@@ -23,12 +23,28 @@ type Forecast struct {
 	KubeletVersion string `json:"kubeletVersion"`
 	// Blockers keep the kubelet from starting.
 	Blockers []string `json:"blockers,omitempty"`
+	// Unknown says why the list of pods may be incomplete.
+	Unknown []string `json:"unknown,omitempty"`
 	// Allocatable is set when the configuration changes.
 	Allocatable []Allocatable `json:"allocatable,omitempty"`
 	// NotChecked lists what a restart depends on and this forecast does not cover.
 	NotChecked []string `json:"notChecked"`
 	// Results has the node's pods, in the order in which they are admitted.
 	Results []simulate.Result `json:"-"`
+}
+
+// Verdict is Admit if the kubelet starts and keeps every pod.
+func (f *Forecast) Verdict() lifecycle.Verdict {
+	has := func(verdict lifecycle.Verdict) bool {
+		return slices.ContainsFunc(f.Results, func(r simulate.Result) bool { return r.Verdict == verdict })
+	}
+	switch {
+	case len(f.Blockers) > 0 || has(lifecycle.Reject):
+		return lifecycle.Reject
+	case len(f.Unknown) > 0 || has(lifecycle.Unknown):
+		return lifecycle.Unknown
+	}
+	return lifecycle.Admit
 }
 
 // Allocatable is one resource under the old configuration and the new.
@@ -48,7 +64,15 @@ func Run(pipeline *lifecycle.Pipeline, node *v1.Node, pods []*v1.Pod, facts node
 	start.check()
 
 	state := nodestate.New(changedNode, pods, start.facts)
+	if err := simulate.CheckTotals(state); err != nil {
+		return Forecast{}, err
+	}
 	forecast := Forecast{Node: node.Name, KubeletVersion: state.KubeletVersion(), Blockers: start.blockers, NotChecked: append(start.notChecked, change.blindSpots()...)}
+	for _, source := range []nodestate.Source{nodestate.SourcePods, nodestate.SourceStaticPods} {
+		if cause, ok := facts.Unreadable[source]; ok {
+			forecast.Unknown = append(forecast.Unknown, cause)
+		}
+	}
 	if change.Config != nil {
 		for _, name := range [...]v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory, v1.ResourceEphemeralStorage, v1.ResourcePods} {
 			after, _ := state.Allocatable(name)

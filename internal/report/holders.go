@@ -86,22 +86,24 @@ func (t *Text) holders(holders []Holder, name v1.ResourceName) {
 	if shown > listedNames+1 {
 		shown = listedNames
 	}
-	t.shares(holders[:shown], name)
+	list := sharesOf(holders[:shown], name)
 	var rest int64
 	for _, holder := range holders[shown:] {
 		rest = footprint.Sum(rest, holder.Amount)
 	}
 	if rest > 0 {
-		t.share(words.Amount(name, rest), words.Count(len(holders)-shown, "more pod"))
+		list = append(list, share{words.Amount(name, rest), words.Count(len(holders)-shown, "more pod")})
 	}
+	t.shares(list)
 }
 
-func (t *Text) shares(holders []Holder, name v1.ResourceName) {
+func sharesOf(holders []Holder, name v1.ResourceName) (list []share) {
 	for _, holder := range holders {
 		text := holder.Pod
 		if len(holder.Notes) > 0 {
 			text += " (" + strings.Join(holder.Notes, ", ") + ")"
 		}
-		t.share(words.Amount(name, holder.Amount), text)
+		list = append(list, share{words.Amount(name, holder.Amount), text})
 	}
+	return list
 }

@@ -1,8 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"io"
+	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -113,33 +113,28 @@ func resourcesOf(state *nodestate.State) []v1.ResourceName {
 	return append([]v1.ResourceName{v1.ResourcePods, v1.ResourceCPU, v1.ResourceMemory, v1.ResourceEphemeralStorage}, scalars...)
 }
 
-func disputes(n simulate.Node, name v1.ResourceName) []Dispute {
-	byPod := map[string]*Dispute{}
-	entry := func(pod *v1.Pod) *Dispute {
-		key := footprint.Name(pod)
-		if byPod[key] == nil {
-			byPod[key] = &Dispute{Pod: key, Cause: "a resize that the kubelet has not accepted"}
+func disputes(n simulate.Node, name v1.ResourceName) (disputed []Dispute) {
+	shares := func(state *nodestate.State) map[string]int64 {
+		amounts := map[string]int64{}
+		for _, holder := range state.Holders(name) {
+			amounts[footprint.Name(holder.Pod)] = holder.Amount
 		}
-		if footprint.IsMirror(pod) {
-			byPod[key].Cause = "the mirror pod differs from its static pod"
-		} else if footprint.IsStatic(pod) {
-			byPod[key].Cause = "a static pod with no mirror pod, or none that asks for this"
-		}
-		return byPod[key]
+		return amounts
 	}
-	for _, holder := range n.Kubelet.Holders(name) {
-		entry(holder.Pod).Kubelet = holder.Amount
+	kubelet, scheduler := shares(n.Kubelet), shares(n.Scheduler)
+	causes := map[string]string{}
+	for _, pod := range n.Kubelet.Pods() {
+		causes[footprint.Name(pod)] = "static, with no mirror pod"
 	}
-	for _, holder := range n.Scheduler.Holders(name) {
-		entry(holder.Pod).Scheduler = holder.Amount
-	}
-	var disputed []Dispute
-	for _, d := range byPod {
-		if d.Kubelet != d.Scheduler {
-			disputed = append(disputed, *d)
+	for _, pod := range n.Scheduler.Pods() {
+		if causes[footprint.Name(pod)] = "resize not accepted"; footprint.IsMirror(pod) {
+			causes[footprint.Name(pod)] = "its mirror pod differs"
 		}
 	}
-	slices.SortFunc(disputed, func(a, b Dispute) int { return cmp.Compare(a.Pod, b.Pod) })
+	for _, pod := range slices.Sorted(maps.Keys(causes)) {
+		if kubelet[pod] != scheduler[pod] {
+			disputed = append(disputed, Dispute{pod, kubelet[pod], scheduler[pod], causes[pod]})
+		}
+	}
 	return disputed
 }
-

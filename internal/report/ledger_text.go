@@ -55,13 +55,15 @@ func (t *Text) account(account *Account, brief bool) {
 		t.barRow(unmarked, string(name), fmt.Sprintf("%s of %s used, %s free", amount(account.Used), amount(*total), amount(*total-account.Used)), account.Used, *total)
 	}
 	if !brief && name != v1.ResourcePods {
-		t.shares(account.Holders, name)
+		t.shares(sharesOf(account.Holders, name))
 	}
 	if account.SchedulerUsed != nil {
-		t.row(warned, "scheduler", "counts "+amount(*account.SchedulerUsed))
+		t.row(warned, "scheduler", fmt.Sprintf("counts %s, not %s", amount(*account.SchedulerUsed), amount(account.Used)))
+		var list []share
 		for _, d := range account.Disputed {
-			t.share(amount(d.Scheduler), fmt.Sprintf("for %s, not %s: %s", d.Pod, amount(d.Kubelet), d.Cause))
+			list = append(list, share{amount(d.Scheduler), fmt.Sprintf("%s (%s)", d.Pod, d.Cause)})
 		}
+		t.shares(list)
 	}
 }
 

@@ -55,7 +55,7 @@ func (t *Text) Forecasts(forecasts []preflight.Forecast) {
 				}
 			}
 		}
-		if len(forecast.Blockers) > 0 || tally.Verdict() != lifecycle.Admit {
+		if forecast.Verdict() != lifecycle.Admit {
 			troubled++
 		} else if len(forecasts) > 1 && (len(forecast.Allocatable) == 0 || i >= listedNames) {
 			continue
@@ -80,18 +80,23 @@ func (t *Text) forecast(forecast *preflight.Forecast, tally Tally) {
 		t.headline("UNSAFE", red, fmt.Sprintf("%sa restart would reject %d of %s", subject, tally.rejected, pods))
 	case tally.unknown > 0:
 		t.headline("UNKNOWN", yellow, fmt.Sprintf("%s%d of %s cannot be judged", subject, tally.unknown, pods))
+	case len(forecast.Unknown) > 0:
+		t.headline("UNKNOWN", yellow, subject+"not all of its pods are known")
 	default:
 		t.headline("SAFE", green, fmt.Sprintf("%sa restart would reject none of %s", subject, pods))
 	}
 	for _, blocker := range forecast.Blockers {
 		t.row(failed, "start", blocker)
 	}
+	for _, cause := range forecast.Unknown {
+		t.row(doubted, "pods", cause)
+	}
 	for _, a := range forecast.Allocatable {
 		before, after := words.Amount(a.Resource, a.Before), words.Amount(a.Resource, a.After)
-		if a.Before == a.After {
-			t.row(informs, string(a.Resource), "allocatable stays "+after)
-		} else {
+		if a.Before != a.After {
 			t.row(warned, string(a.Resource), "allocatable goes from "+before+" to "+after)
+		} else if a.After > 0 {
+			t.row(informs, string(a.Resource), "allocatable stays "+after)
 		}
 	}
 }

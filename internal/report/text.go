@@ -138,12 +138,24 @@ func (t *Text) barRow(m mark, label, text string, used, total int64) {
 	}
 }
 
-// share writes one line of a row's list of holders.
-func (t *Text) share(amount, holder string) {
-	amount = words.Printable(amount)
-	padded := amount + spaces(max(7-utf8.RuneCountInString(amount), 1))
-	column := textColumn + 2
-	t.flow(spaces(column)+padded, min(column+utf8.RuneCountInString(padded), width/2), holder)
+// share is one line of a row's list of holders.
+type share struct{ amount, holder string }
+
+// shares writes a row's list of holders, aligned unless an amount is very long.
+func (t *Text) shares(list []share) {
+	const column, narrowest, widest = textColumn + 2, 5, 20
+	room := narrowest
+	for _, s := range list {
+		room = min(max(room, utf8.RuneCountInString(s.amount)), widest)
+	}
+	for _, s := range list {
+		amount := words.Printable(s.amount)
+		if pad := room - utf8.RuneCountInString(amount); pad >= 0 {
+			t.flow(spaces(column)+amount+spaces(pad+2), column+room+2, s.holder)
+		} else {
+			t.indented(column, s.amount+"  "+s.holder)
+		}
+	}
 }
 
 // command writes a shell command. It is never wrapped, so that it can be pasted.
@@ -157,8 +169,8 @@ func (t *Text) command(column int, line string) {
 
 // Notes writes what concerns the input as a whole.
 func (t *Text) Notes(used, warnings []string) {
-	if len(used) > 0 {
-		t.flow("Using ", len("Using "), strings.Join(used, "; "))
+	for _, source := range used {
+		t.emit(t.paint(faint, "Using "+words.Printable(source)))
 	}
 	for _, warning := range warnings {
 		t.flow(t.paint(yellow, "Warning:")+" ", len("Warning: "), warning)
@@ -188,3 +200,5 @@ func wrap(text string, room int) []string {
 	}
 	return lines
 }
+
+func (t *Text) share(amount, holder string) { t.shares([]share{{amount, holder}}) }

@@ -79,9 +79,10 @@ func (t *Text) cpus(cpus *NUMACPUs) {
 		picture = append(picture, cells[id])
 	}
 	t.row(unmarked, "  CPUs", fmt.Sprintf("%s  %d of %d free", inGroups(picture), len(cpus.Free), len(cells)))
+	var shares []share
 	list := func(ids []int, holder string) {
 		if len(ids) > 0 {
-			t.share(cpuset.New(ids...).String(), holder)
+			shares = append(shares, share{cpuset.New(ids...).String(), holder})
 		}
 	}
 	for _, held := range cpus.Held {
@@ -89,22 +90,25 @@ func (t *Text) cpus(cpus *NUMACPUs) {
 	}
 	list(cpus.Reserved, "reserved")
 	list(cpus.Free, "free")
+	t.shares(shares)
 }
 
 func (t *Text) memory(memory NUMAMemory) {
 	amount := func(n int64) string { return words.Amount(memory.Resource, n) }
 	total := memory.Free + memory.Used + memory.Reserved
 	t.barRow(unmarked, "  "+string(memory.Resource), amount(memory.Free)+" of "+amount(total)+" free", total-memory.Free, total)
+	var shares []share
 	for _, held := range memory.Held {
 		text := held.describe()
 		if len(held.NUMANodes) > 1 {
 			text += " (across NUMA nodes " + cpuset.New(held.NUMANodes...).String() + ")"
 		}
-		t.share(amount(held.Bytes), text)
+		shares = append(shares, share{amount(held.Bytes), text})
 	}
 	if memory.Reserved > 0 {
-		t.share(amount(memory.Reserved), "reserved")
+		shares = append(shares, share{amount(memory.Reserved), "reserved"})
 	}
+	t.shares(shares)
 }
 
 // devices draws the devices of one resource.
@@ -121,6 +125,7 @@ func (t *Text) devices(devices []NUMADevice) {
 		}
 	}
 	t.row(unmarked, "  "+string(devices[0].Resource), fmt.Sprintf("%s  %d of %d free", inGroups(picture), len(free), len(devices)))
+	var shares []share
 	for _, device := range devices {
 		var notes []string
 		for _, owner := range device.Owners {
@@ -130,9 +135,10 @@ func (t *Text) devices(devices []NUMADevice) {
 			notes = append(notes, "unhealthy, or its plugin has stopped")
 		}
 		if len(notes) > 0 {
-			t.share(device.ID, strings.Join(notes, "; "))
+			shares = append(shares, share{device.ID, strings.Join(notes, "; ")})
 		}
 	}
+	t.shares(shares)
 }
 
 // inGroups spaces cells out so that they can be counted, and wrapped.

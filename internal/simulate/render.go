@@ -30,7 +30,7 @@ func (s *Simulator) Render(manifests []objects.Manifest) ([]Rendering, error) {
 	var renderings []Rendering
 	for _, sub := range subjects {
 		manifest := sub.replica(0)
-		if node, ok := s.onlyNode(); ok && sub.perNode() {
+		if node, ok := s.onlyNode(); ok && node.Name() != "" && sub.perNode() {
 			manifest = sub.workload.DaemonPod(node.Name())
 		}
 		created := s.api.Create(manifest)

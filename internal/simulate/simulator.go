@@ -144,3 +144,14 @@ func checkRange(pod *v1.Pod, profile release.Profile) error {
 	}
 	return nil
 }
+
+// CheckTotals refuses a state whose sums would wrap around in the kubelet.
+func CheckTotals(state *nodestate.State) error {
+	for name := range state.Node().Status.Allocatable {
+		if state.Used(name) == footprint.TooLarge {
+			return fmt.Errorf("the state's pods on Node %q request a total of %s that is negative or overflows a 64-bit integer; the largest is %s",
+				state.Node().Name, name, footprint.Name(state.Holders(name)[0].Pod))
+		}
+	}
+	return nil
+}

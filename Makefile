@@ -1,0 +1,56 @@
+GOLANGCI_LINT_VERSION := v2.14.0
+GOLANGCI_LINT := $(CURDIR)/build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
+
+# `make test GOTESTFLAGS=-race` runs the tests with the race detector.
+GOTESTFLAGS ?=
+# The release and the number of cases for `make conformance`.
+VERSION ?= 1.37
+CASES ?= $(if $(filter 1.37,$(VERSION)),200000,20000)
+
+.PHONY: build run test conformance bench bench-fleet fuzz lint vet dist clean bin/nodefit
+
+build: bin/nodefit
+
+bin/nodefit:
+	go build -o $@ ./cmd/nodefit
+
+# Some of the example's pods are rejected on purpose, so 1 is the right status.
+run: bin/nodefit
+	bin/nodefit check --state fixtures/example/state.yaml -f fixtures/example/pods.yaml --enforce-workload-capacity; test $$? -eq 1
+
+test:
+	go test -timeout 30m $(GOTESTFLAGS) ./...
+	go -C kubelet test -timeout 30m $(GOTESTFLAGS) ./...
+
+conformance:
+	go -C kubelet test -count 1 -timeout 0 -v ./conformance/chain -run '^TestChain$$' -args -version=$(VERSION) -cases=$(CASES)
+
+bench: bench-adapter
+	go -C kubelet test -timeout 0 -p 1 -run '^$$' -bench . -benchmem ./conformance/chain ./conformance/managers
+
+bench-fleet: bin/nodefit
+	go test ./internal/cli -timeout 0 -run '^$$' -bench OneNode
+	go test ./internal/cli -timeout 0 -run '^$$' -bench Fleet -benchtime 1x
+
+fuzz:
+	hack/fuzz
+
+vet:
+	go vet ./...
+	go -C kubelet vet ./...
+
+lint: $(GOLANGCI_LINT)
+	$(GOLANGCI_LINT) run --allow-serial-runners ./...
+	cd kubelet && $(GOLANGCI_LINT) run --allow-serial-runners ./...
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	mv $(@D)/golangci-lint $@
+
+dist:
+	hack/dist
+
+clean:
+	rm -rf bin build dist
+
+include kubelet/kubelet.mk

@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/report"
+	"github.com/nodefit/nodefit/internal/simulate"
+)
+
+type checkFlags struct {
+	manifestFlags
+	resize, emptyNode, kubeletOnly, maxReplicas bool
+}
+
+func newCheck() *cobra.Command {
+	var f checkFlags
+	cmd := &cobra.Command{
+		Use:   "check -f FILE",
+		Short: "Would these pods or workloads be admitted?",
+		Long: `Check takes each manifest through the API server, the scheduler's node-local
+filters and the kubelet's admission. Pods are admitted in order, each counting
+against the next. Without --node, any node of the state may take them.`,
+		Example: `  # Against the current cluster
+  nodefit check -f pod.yaml --node node-a
+
+  # Against a dump, in CI
+  helm template shop ./chart | nodefit check -f - -n shop --state state.yaml
+
+  # On the node, with its CPU, memory and device managers
+  sudo nodefit check -f pod.yaml --host-root /
+
+  # Would this resize be accepted?
+  nodefit check -f bigger.yaml --resize`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.resize, "resize", false, "judge each Pod as an in-place resize of the running pod of that name")
+	flags.BoolVar(&f.emptyNode, "empty-node", false, "count only DaemonSet and static pods, as on a node that an autoscaler adds")
+	flags.BoolVar(&f.kubeletOnly, "kubelet-only", false, "leave the scheduler's filters out")
+	flags.BoolVar(&f.maxReplicas, "max-replicas", false, "also find how many replicas of each manifest would fit")
+	f.addTo(cmd)
+	cmd.MarkFlagsMutuallyExclusive("resize", "static", "max-replicas")
+	cmd.MarkFlagsMutuallyExclusive("resize", "empty-node")
+	return cmd
+}
+
+func (f *checkFlags) run(cmd *cobra.Command) error {
+	q, err := f.read(cmd)
+	if err != nil {
+		return err
+	}
+	outcomes, err := f.simulate(cmd, q)
+	if err != nil {
+		return err
+	}
+	var tally report.Tally
+	for i := range outcomes {
+		tally.Add(outcomes[i].Results...)
+	}
+	if tally.Pods() == 0 {
+		return errors.New(q.manifests[0].Origin.String() + ": there is no pod to check: the workloads have no replicas, or select none of the nodes")
+	}
+	err = f.output.print(cmd, headerOf(q.inventory, tally.Verdict()),
+		func(w io.Writer, format report.Format, header report.Header) error {
+			return report.WriteCheck(w, format, header, outcomes)
+		},
+		func(t *report.Text) { t.Outcomes(outcomes) })
+	if err != nil {
+		return err
+	}
+	return exitFor(tally.Verdict())
+}
+
+func (f *checkFlags) simulate(cmd *cobra.Command, q *question) ([]simulate.Outcome, error) {
+	if _, err := f.selectedNodes(q.inventory); err != nil {
+		return nil, err
+	}
+	keep := everyPod
+	if f.emptyNode {
+		keep = isOnEveryNode
+	}
+	// A pod that names its node may name any of them.
+	nodes, err := simulatedNodes(q.inventory, q.inventory.Objects.Nodes, keep)
+	if err != nil {
+		return nil, err
+	}
+	q.options.KubeletOnly, q.options.MaxReplicas = f.kubeletOnly, f.maxReplicas
+	simulator := simulate.New(q.inventory.Objects, nodes, q.options)
+	switch {
+	case f.resize:
+		return simulator.Resize(q.manifests)
+	case f.static:
+		return simulator.Static(q.manifests)
+	}
+	return simulator.Place(cmd.Context(), q.manifests)
+}
+
+func isOnEveryNode(pod *v1.Pod) bool {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return footprint.IsMirror(pod) || footprint.IsStatic(pod) || owner != nil && owner.Kind == "DaemonSet"
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/report"
+	"github.com/nodefit/nodefit/internal/simulate"
+	"github.com/nodefit/nodefit/internal/source"
+	"github.com/nodefit/nodefit/lifecycle"
+)
+
+// commonFlags are the flags of every command that reads a cluster.
+type commonFlags struct {
+	source  source.Options
+	output  outputFlag
+	enforce bool
+	strict  bool
+}
+
+func (f *commonFlags) addTo(cmd *cobra.Command) {
+	f.output.addTo(cmd)
+	cmd.Flags().BoolVar(&f.enforce, "enforce-workload-capacity", false, "reject a pod whose workload capacity the node lacks, as a patched kubelet with this flag does")
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "make the verdict unknown if anything had to be assumed")
+	f.source.AddFlags(cmd.Flags())
+}
+
+func (f *commonFlags) checks() []lifecycle.Option {
+	if f.enforce {
+		return []lifecycle.Option{lifecycle.EnforceWorkloadCapacity()}
+	}
+	return nil
+}
+
+func (f *commonFlags) load(cmd *cobra.Command) (*inventory.Inventory, error) {
+	progress := newProgress(cmd.ErrOrStderr())
+	defer progress.clear()
+	f.source.Stdin, f.source.Progress = cmd.InOrStdin(), progress.update
+	return source.Load(cmd.Context(), f.source)
+}
+
+// selectedNodes returns the Node that --node names or, without that flag, all.
+func (f *commonFlags) selectedNodes(inv *inventory.Inventory) ([]*v1.Node, error) {
+	if f.source.Node == "" {
+		return inv.Objects.Nodes, nil
+	}
+	if node := inv.Node(f.source.Node); node != nil {
+		return []*v1.Node{node}, nil
+	}
+	return nil, noSuchNode(f.source.Node)
+}
+
+func noSuchNode(name string) error { return fmt.Errorf("--node: the state has no Node %q", name) }
+
+func headerOf(inv *inventory.Inventory, verdict lifecycle.Verdict) report.Header {
+	return report.Header{OK: verdict == lifecycle.Admit, Sources: inv.Used, Warnings: inv.Warnings}
+}
+
+// simulatedNodes returns the nodes with those of their pods that keep accepts.
+func simulatedNodes(inv *inventory.Inventory, nodes []*v1.Node, keep func(*v1.Pod) bool) ([]simulate.Node, error) {
+	podsOn := inv.PodsByNode()
+	simulated := make([]simulate.Node, len(nodes))
+	for i, node := range nodes {
+		pods := slices.DeleteFunc(podsOn[node.Name], func(pod *v1.Pod) bool { return !keep(pod) })
+		simulated[i] = simulate.NewNode(node, pods, inv.FactsOf(node.Name))
+		if err := simulate.CheckTotals(simulated[i].Kubelet); err != nil {
+			return nil, err
+		}
+	}
+	return simulated, nil
+}
+
+func everyPod(*v1.Pod) bool { return true }
+
+// maxSettingsFile is far more than any configuration file.
+const maxSettingsFile = 4 << 20
+
+// readSettings reads a small file that a flag names.
+func readSettings(name string) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxSettingsFile+1))
+	if err == nil && len(data) > maxSettingsFile {
+		err = errors.New(name + ": larger than the limit of 4 MiB for a configuration file")
+	}
+	return data, err
+}

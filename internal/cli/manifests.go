@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/prepare"
+	"github.com/nodefit/nodefit/internal/simulate"
+	"github.com/nodefit/nodefit/internal/source/files"
+)
+
+// manifestFlags are the flags of the commands that take manifests.
+type manifestFlags struct {
+	commonFlags
+	files, plugins, pluginConfigs []string
+	static                        bool
+}
+
+func (f *manifestFlags) addTo(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "file or folder of Pods and workloads, or - for standard input (repeatable)")
+	flags.BoolVar(&f.static, "static", false, "take the manifests as static pods")
+	flags.StringSliceVar(&f.plugins, "enable-admission-plugins", nil, "optional API server plugins: PodNodeSelector, PodTolerationRestriction, ExtendedResourceToleration")
+	flags.StringArrayVar(&f.pluginConfigs, "admission-plugin-config", nil, "`PLUGIN=FILE`: an enabled plugin's own configuration file (repeatable)")
+	f.commonFlags.addTo(cmd)
+}
+
+// question is the manifests with the cluster that they are put to.
+type question struct {
+	manifests []objects.Manifest
+	inventory *inventory.Inventory
+	options   simulate.Options
+}
+
+func (f *manifestFlags) read(cmd *cobra.Command) (*question, error) {
+	if len(f.files) == 0 {
+		return nil, fmt.Errorf("say which manifests with -f\nsee '%s --help'", cmd.CommandPath())
+	}
+	if slices.Contains(f.files, "-") && slices.Contains(f.source.State, "-") {
+		return nil, errors.New("-f and --state cannot both read standard input")
+	}
+	plugins, err := f.enabledPlugins()
+	if err != nil {
+		return nil, err
+	}
+	manifests, supporting, err := files.Reader{Stdin: cmd.InOrStdin()}.Manifests(cmd.Context(), f.files...)
+	if err != nil {
+		return nil, err
+	}
+	if len(manifests) == 0 {
+		return nil, errors.New(strings.Join(append([]string{strings.Join(f.files, ", ") + ": there is no Pod or workload in it"}, supporting.Warnings...), "\n"))
+	}
+	f.source.Want.Classes = true
+	inv, err := f.load(cmd)
+	if err != nil {
+		return nil, err
+	}
+	namespace := f.source.Namespace()
+	for _, limitRange := range supporting.LimitRanges {
+		if limitRange.Namespace == "" {
+			limitRange.Namespace = cmp.Or(namespace, metav1.NamespaceDefault)
+		}
+	}
+	inv.Objects.Apply(supporting)
+	inv.Warnings = append(inv.Warnings, supporting.Warnings...)
+	return &question{manifests, inv, simulate.Options{
+		Namespace: namespace, Node: f.source.Node, Plugins: plugins,
+		Checks: f.checks(), Strict: f.strict, Assumptions: inv.Assumptions,
+	}}, nil
+}
+
+func (f *manifestFlags) enabledPlugins() (prepare.Plugins, error) {
+	plugins, err := prepare.EnablePlugins(f.plugins...)
+	if err != nil {
+		return plugins, fmt.Errorf("--enable-admission-plugins: %w", err)
+	}
+	for _, setting := range f.pluginConfigs {
+		name, file, ok := strings.Cut(setting, "=")
+		if !ok {
+			return plugins, fmt.Errorf("--admission-plugin-config: %q is not PLUGIN=FILE", setting)
+		}
+		data, err := readSettings(file)
+		if err == nil {
+			data, err = files.Document(file, data)
+		}
+		if err != nil {
+			return plugins, err
+		}
+		if err := plugins.Configure(name, data); err != nil {
+			return plugins, fmt.Errorf("%s: %w", file, err)
+		}
+	}
+	return plugins, nil
+}

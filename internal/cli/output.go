@@ -1,0 +1,87 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/nodefit/nodefit/internal/report"
+)
+
+// outputFlag is the value of --output.
+type outputFlag struct{ report.Format }
+
+var formats = []string{string(report.FormatText), string(report.FormatJSON), string(report.FormatYAML)}
+
+func (o *outputFlag) addTo(cmd *cobra.Command) {
+	o.Format = report.FormatText
+	cmd.Flags().VarP(o, "output", "o", "text, json or yaml; text is for people and may change")
+	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+func (o *outputFlag) String() string { return string(o.Format) }
+func (o *outputFlag) Type() string   { return "format" }
+
+func (o *outputFlag) Set(value string) error {
+	if !slices.Contains(formats, value) {
+		return errors.New("it must be text, json or yaml")
+	}
+	o.Format = report.Format(value)
+	return nil
+}
+
+// print writes an answer as a document or as text, whichever was asked for.
+func (o *outputFlag) print(cmd *cobra.Command, header report.Header, document func(io.Writer, report.Format, report.Header) error, text func(*report.Text)) error {
+	if o.Format != report.FormatText {
+		return document(cmd.OutOrStdout(), o.Format, header)
+	}
+	sources, t := newText(cmd.ErrOrStderr()), newText(cmd.OutOrStdout())
+	sources.Notes(header.Sources, nil)
+	if err := sources.Flush(); err != nil {
+		return err
+	}
+	t.Notes(nil, header.Warnings)
+	text(t)
+	return t.Flush()
+}
+
+func newText(w io.Writer) *report.Text {
+	return report.NewText(w, isTerminal(w) && os.Getenv("NO_COLOR") == "")
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// progress shows on a terminal how far a long read has come.
+type progress struct {
+	out   io.Writer
+	next  time.Time
+	shown bool
+}
+
+func newProgress(out io.Writer) *progress {
+	return &progress{out: out, next: time.Now().Add(time.Second / 2)}
+}
+
+const clearLine = "\r\x1b[K"
+
+func (p *progress) update(bytesRead int64, objects int) {
+	if now := time.Now(); now.After(p.next) && isTerminal(p.out) {
+		p.next, p.shown = now.Add(time.Second/10), true
+		fmt.Fprintf(p.out, "%sReading: %d MiB, %d objects", clearLine, bytesRead>>20, objects)
+	}
+}
+
+func (p *progress) clear() {
+	if p.shown {
+		fmt.Fprint(p.out, clearLine)
+	}
+}

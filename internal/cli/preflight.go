@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/kubeletconfig"
+	"github.com/nodefit/nodefit/internal/preflight"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/internal/report"
+	"github.com/nodefit/nodefit/lifecycle"
+)
+
+type preflightFlags struct {
+	commonFlags
+	change         preflight.Change
+	toConfig       string
+	labels, taints []string
+}
+
+func newPreflight() *cobra.Command {
+	var f preflightFlags
+	cmd := &cobra.Command{
+		Use:   "preflight",
+		Short: "Which running pods would a kubelet restart reject?",
+		Long: `A kubelet that starts admits every pod on its node again, running or not.
+Preflight replays that, as things are or after a change, and also finds what
+would keep the kubelet from starting.`,
+		Example: `  # Every node, as it is
+  nodefit preflight
+
+  # Before an upgrade with a new configuration
+  sudo nodefit preflight --host-root / --to-version v1.37.2 --to-config new.yaml
+
+  # Before relabelling a node, and rebooting it
+  nodefit preflight --node node-a --label zone=west --reboot`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.toConfig, "to-config", "", "the whole KubeletConfiguration `file` that the kubelet will start with")
+	flags.StringVar(&f.change.Version, "to-version", "", "the kubelet `version` that will start")
+	flags.StringArrayVar(&f.labels, "label", nil, "change a label first: key=value, or key- to remove it (repeatable)")
+	flags.StringArrayVar(&f.taints, "taint", nil, "change a taint first: key=value:Effect, or key- to remove it (repeatable)")
+	flags.BoolVar(&f.change.Reboot, "reboot", false, "the machine reboots: no container is running, and no device plugin has registered")
+	f.addTo(cmd)
+	return cmd
+}
+
+func (f *preflightFlags) run(cmd *cobra.Command) error {
+	warnings, err := f.parseChange()
+	if err != nil {
+		return err
+	}
+	inv, err := f.load(cmd)
+	if err != nil {
+		return err
+	}
+	inv.Warnings = append(inv.Warnings, warnings...)
+	forecasts, err := f.forecast(cmd, inv)
+	if err != nil {
+		return err
+	}
+	verdict := worstOf(forecasts)
+	err = f.output.print(cmd, headerOf(inv, verdict),
+		func(w io.Writer, format report.Format, header report.Header) error {
+			return report.WritePreflight(w, format, header, forecasts)
+		},
+		func(t *report.Text) { t.Forecasts(forecasts) })
+	return cmp.Or(err, exitFor(verdict))
+}
+
+func (f *preflightFlags) parseChange() (warnings []string, err error) {
+	if version := f.change.Version; version != "" && !release.IsVersion(version) {
+		return nil, fmt.Errorf("--to-version: %q is not a Kubernetes version, such as v1.37.2", version)
+	}
+	for _, label := range f.labels {
+		if err := f.change.Label(label); err != nil {
+			return nil, fmt.Errorf("--label: %w", err)
+		}
+	}
+	for _, taint := range f.taints {
+		if err := f.change.Taint(taint); err != nil {
+			return nil, fmt.Errorf("--taint: %w", err)
+		}
+	}
+	if f.toConfig == "" {
+		return nil, nil
+	}
+	data, err := readSettings(f.toConfig)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := kubeletconfig.Parse(f.toConfig, data)
+	f.change.Config, f.change.FeatureGates = &settings.Config, settings.FeatureGates
+	return settings.Warnings, err
+}
+
+func (f *preflightFlags) forecast(cmd *cobra.Command, inv *inventory.Inventory) ([]preflight.Forecast, error) {
+	nodes, err := f.selectedNodes(inv)
+	if err != nil {
+		return nil, err
+	}
+	pipeline, podsOn := lifecycle.New(f.checks()...), inv.PodsByNode()
+	forecasts := make([]preflight.Forecast, len(nodes))
+	for i, node := range nodes {
+		forecasts[i], err = preflight.Run(pipeline, node, podsOn[node.Name], inv.FactsOf(node.Name), &f.change)
+		if err = cmp.Or(err, cmd.Context().Err()); err != nil {
+			return nil, err
+		}
+		for j := range forecasts[i].Results {
+			forecasts[i].Results[j].Assume(inv.Assumptions, f.strict)
+		}
+	}
+	return forecasts, nil
+}
+
+func worstOf(forecasts []preflight.Forecast) lifecycle.Verdict {
+	worst := lifecycle.Admit
+	for i := range forecasts {
+		switch verdict := forecasts[i].Verdict(); verdict {
+		case lifecycle.Reject:
+			return verdict
+		case lifecycle.Unknown:
+			worst = verdict
+		}
+	}
+	return worst
+}
