@@ -1,0 +1,214 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/predicates"
+)
+
+// inquiry is the work on one incident.
+type inquiry struct {
+	*incident
+	history  *history
+	pipeline *lifecycle.Pipeline
+	// today is nil if the node is not known.
+	today *nodeHistory
+	// then and now are the pod's fate on the recorded node and today's, or nil.
+	then, now *lifecycle.Decision
+	// unscheduled says that no scheduler placed the pod, or probably none.
+	unscheduled bool
+
+	statements []Statement
+	fetch      []string
+}
+
+func (h *history) investigate(in *incident, pipeline *lifecycle.Pipeline) Explanation {
+	q := &inquiry{incident: in, history: h, pipeline: pipeline, today: h.node(in.node)}
+	fate := in.refusal.fate()
+	if in.resize {
+		fate = ResizeRefused
+	}
+	q.judgeAgain(fate)
+	q.provenance()
+	q.restart()
+	q.byKind()
+	if fate == Rejected {
+		q.placement()
+	}
+	e := Explanation{
+		Pod: in.pod.String(), Node: in.node, Owner: in.owner, Time: in.at, Fate: fate, Refusal: in.refusal,
+		Recorded: in.record != nil, Now: q.now,
+	}
+	switch fate {
+	case Rejected:
+		e.Retry = q.retry()
+		e.Loop = q.loop(e.Retry.Answer)
+	case ResizeRefused:
+		e.Retry = q.resizeRetry()
+	}
+	e.Cause, e.Certainty = conclude(q.statements)
+	if e.Certainty != Proved && fate == Rejected && in.record == nil && in.node != "" {
+		q.wantRecord()
+	}
+	e.Statements, e.Fetch = q.statements, q.fetch
+	return e
+}
+
+func (q *inquiry) judgeAgain(fate Fate) {
+	if q.record != nil {
+		q.then = new(q.pipeline.Admit(q.record.Pod, q.record.State))
+	}
+	switch {
+	case q.object == nil || q.today == nil:
+	case fate == Rejected:
+		q.now = new(q.pipeline.Admit(replacement(q.object), q.withoutSubject(q.today.kubelet)))
+	case fate == ResizeRefused && !footprint.IsFinished(q.object):
+		q.now = new(q.pipeline.Resize(q.object, q.today.kubelet))
+	}
+}
+
+// replacement returns a new pod with the same spec, which inherits nothing that
+// the checkpoints still hold for the old one.
+func replacement(pod *v1.Pod) *v1.Pod {
+	next := *pod
+	next.UID, next.DeletionTimestamp = "", nil
+	next.Status = v1.PodStatus{Phase: v1.PodPending, QOSClass: pod.Status.QOSClass, ExtendedResourceClaimStatus: pod.Status.ExtendedResourceClaimStatus}
+	return &next
+}
+
+func (q *inquiry) withoutSubject(state *nodestate.State) *nodestate.State {
+	var named v1.Pod
+	named.Namespace, named.Name = q.pod.namespace, q.pod.name
+	return state.Without(&named)
+}
+
+// say adds a statement, and returns it for the details to be filled in.
+func (q *inquiry) say(certainty Certainty, cause Cause, format string, args ...any) *Statement {
+	q.statements = append(q.statements, Statement{Certainty: certainty, Cause: cause, Text: fmt.Sprintf(format, args...)})
+	return &q.statements[len(q.statements)-1]
+}
+
+func (q *inquiry) provenance() {
+	switch {
+	case q.guessed && q.pod.name != "" && q.object != nil:
+		q.say(Likely, "", "the text names no pod; this one has the same message")
+	case q.guessed:
+		q.say(Likely, "", "the text names no node; %s is the only one in the state", q.node)
+	}
+	switch {
+	case q.then == nil:
+	case q.refusal.says(q.then.Reason(), q.then.Message()):
+		q.say(Proved, "", "the kubelet recorded that moment, and replaying its flight record gives the same refusal")
+	default:
+		q.say(Unknown, "", "the kubelet recorded that moment, but replaying its flight record gives another answer: %s", answerOf(q.then))
+	}
+	if current := q.history.object(podRef{namespace: q.pod.namespace, name: q.pod.name}); current != nil && !q.resize && current.Status.Phase == v1.PodRunning {
+		q.say(Proved, "", "a pod of this name is running now, so this is about an earlier attempt")
+	}
+}
+
+func answerOf(d *lifecycle.Decision) string {
+	return cmp.Or(d.Reason(), string(d.Verdict))
+}
+
+func (q *inquiry) restart() {
+	if q.resize || q.refusal.fate() != Rejected {
+		return
+	}
+	if q.ran != "" {
+		q.say(q.ran, KubeletRestart, "the pod had been running on this node, and only a kubelet that has just started judges such a pod again; 'nodefit preflight' shows this beforehand")
+	}
+	if q.start == nil {
+		if q.ran != "" {
+			q.wantJournal()
+		}
+		return
+	}
+	what := "the kubelet started"
+	if q.start.reason == eventRebooted {
+		what = "the node rebooted"
+	}
+	if q.node == "" && q.start.node != "" {
+		q.say(Likely, "", "it was refused %s after %s on %s, if that was its node", q.start.before.Round(time.Second), what, q.start.node)
+	} else {
+		q.say(Proved, "", "it was refused %s after %s", q.start.before.Round(time.Second), what)
+	}
+	if q.ran == "" && q.readmitted() {
+		q.say(Likely, KubeletRestart, "the pod is older than that start, so it was among those that the new kubelet admitted again")
+	}
+}
+
+// finding returns what a decision finds for the reason of this refusal, or nil.
+func (q *inquiry) finding(d *lifecycle.Decision) *predicates.Finding {
+	if d == nil {
+		return nil
+	}
+	for i := range d.Findings {
+		if f := &d.Findings[i]; f.Severity == predicates.Rejection && f.Reason == q.refusal.Reason && f.Evidence != nil {
+			return f
+		}
+	}
+	return nil
+}
+
+// evidence returns the finding behind the refusal, from the record if there is
+// one, with a word for when it held.
+func (q *inquiry) evidence() (f *predicates.Finding, when string) {
+	if f := q.finding(q.then); f != nil {
+		return f, "then"
+	}
+	return q.finding(q.now), "now"
+}
+
+func (q *inquiry) want(command string) {
+	if command != "" && !slices.Contains(q.fetch, command) {
+		q.fetch = append(q.fetch, command)
+	}
+}
+
+func (q *inquiry) nodeWord() string { return words.ShellWord(cmp.Or(q.node, "NODE")) }
+
+func (q *inquiry) wantState() {
+	q.want("kubectl get nodes,pods,events -A -o yaml > state.yaml  # for --state")
+}
+
+func (q *inquiry) wantJournal() {
+	q.want("ssh -- " + q.nodeWord() + " sudo journalctl -u kubelet -o short-iso > kubelet.log  # for -f")
+}
+
+func (q *inquiry) wantHost() {
+	q.want("ssh -- " + q.nodeWord() + " sudo nodefit snapshot --host-only > host.json  # for another --state")
+}
+
+// wantRecord asks for the host's files, among which a patched kubelet keeps its records.
+func (q *inquiry) wantRecord() {
+	if len(q.history.inv.Objects.Events) == 0 {
+		q.wantState()
+	}
+	if q.history.inv.FactsOf(q.node).Checkpoints == nil {
+		q.wantHost()
+	}
+}
+
+// missing says what kept the pod from being judged again, and asks for it.
+func (q *inquiry) missing() string {
+	q.wantState()
+	var parts []string
+	if q.object == nil {
+		parts = append(parts, "the pod")
+	}
+	if q.today == nil {
+		parts = append(parts, "its node as it is now")
+	}
+	return "the input lacks " + strings.Join(parts, " and ")
+}

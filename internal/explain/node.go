@@ -1,0 +1,176 @@
+package explain
+
+import (
+	"slices"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/internal/scheduler"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// nodeHistory is a node as it is today, with the pods that have left it.
+type nodeHistory struct {
+	kubelet, scheduler *nodestate.State
+	rules              footprint.Rules
+	// active holds the API's unfinished pods by namespace/name.
+	active map[string]*v1.Pod
+	// departed is in order of departure.
+	departed []departure
+}
+
+// departure is a pod that no longer counts against the node.
+type departure struct {
+	ref podRef
+	// object is nil for a deleted pod, which only Events name.
+	object *v1.Pod
+	// came and went are zero if unknown.
+	came, went time.Time
+	rejected   bool
+}
+
+// node returns nil for a node of which the Node or the pods are not known.
+func (h *history) node(name string) *nodeHistory {
+	if n, ok := h.nodes[name]; ok {
+		return n
+	}
+	node, facts := h.inv.Node(name), h.inv.FactsOf(name)
+	// With nothing else to go by, the inventory takes a record for the present.
+	recorded := slices.ContainsFunc(h.inv.Rejections, func(r inventory.Rejection) bool { return r.State.Node() == node })
+	if node == nil || recorded || facts.Unreadable[nodestate.SourceNode] != "" || facts.Unreadable[nodestate.SourcePods] != "" {
+		h.nodes[name] = nil
+		return nil
+	}
+	pods := h.podsOn[name]
+	n := &nodeHistory{kubelet: nodestate.New(node, pods, facts), scheduler: scheduler.NewState(node, pods, facts), active: map[string]*v1.Pod{}}
+	n.rules, n.departed = rulesOf(n.kubelet), h.deletedFrom(name)
+	for _, pod := range pods {
+		if footprint.IsFinished(pod) {
+			n.departed = append(n.departed, departureOf(pod))
+		} else {
+			n.active[footprint.Name(pod)] = pod
+		}
+	}
+	slices.SortStableFunc(n.departed, func(a, b departure) int { return a.went.Compare(b.went) })
+	h.nodes[name] = n
+	return n
+}
+
+func rulesOf(state *nodestate.State) footprint.Rules {
+	return footprint.RulesOf(release.For(state.KubeletVersion(), state.Facts().FeatureGates))
+}
+
+func departureOf(pod *v1.Pod) departure {
+	d := departure{ref: refOf(pod), object: pod, came: arrival(pod)}
+	if s, ok := sightingIn(pod); ok && s.refusal.fate() == Rejected && !ranContainers(pod) {
+		d.rejected, d.went = true, d.came
+	}
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if end := status.State.Terminated; end != nil && end.FinishedAt.After(d.went) {
+			d.went = end.FinishedAt.Time
+		}
+	}
+	return d
+}
+
+// arrival returns when the kubelet first took the pod in hand, as near as is known.
+func arrival(pod *v1.Pod) time.Time {
+	if start := pod.Status.StartTime; start != nil {
+		return start.Time
+	}
+	return pod.CreationTimestamp.Time
+}
+
+// deletedFrom returns the pods that Events place on a node and the state lacks.
+func (h *history) deletedFrom(node string) (deleted []departure) {
+	index := map[podRef]int{}
+	for _, e := range h.eventsOn[node] {
+		if h.object(e.pod) != nil {
+			continue
+		}
+		i, ok := index[e.pod]
+		if !ok {
+			i, index[e.pod], deleted = len(deleted), len(deleted), append(deleted, departure{ref: e.pod})
+		}
+		d := &deleted[i]
+		s, refused := e.sighting()
+		d.rejected = d.rejected || refused && !s.resize && s.refusal.fate() == Rejected
+		switch {
+		case !onCalendar(e.at):
+		case e.reason == eventScheduled:
+			d.came = e.at
+		case (refused || e.reason == eventKilling) && e.at.After(d.went):
+			d.went = e.at
+		}
+	}
+	return deleted
+}
+
+const (
+	// lingering is how long a kubelet may go on counting a pod whose containers
+	// have ended or been told to.
+	lingering = time.Minute
+	// maxNearby bounds the pods that are tried as an explanation.
+	maxNearby = 24
+)
+
+// around returns the departed pods that the kubelet may have counted at a time,
+// those that left nearest to it first. For a zero time they are the latest.
+func (n *nodeHistory) around(at time.Time, subject podRef) (near []departure) {
+	split := len(n.departed)
+	if !at.IsZero() {
+		split, _ = slices.BinarySearchFunc(n.departed, at.Add(clockSlack), func(d departure, t time.Time) int { return d.went.Compare(t) })
+	}
+	consider := func(d departure) {
+		if !subject.mayBe(d.ref) && (at.IsZero() || d.came.Sub(at) <= clockSlack) {
+			near = append(near, d)
+		}
+	}
+	for _, d := range slices.Backward(n.departed[:split]) {
+		if len(near) == maxNearby {
+			break
+		}
+		if at.IsZero() || d.went.IsZero() || at.Sub(d.went) <= lingering {
+			consider(d)
+		}
+	}
+	for _, d := range n.departed[split:] {
+		if !d.rejected {
+			consider(d)
+		}
+	}
+	return near
+}
+
+// outlived reports whether the pod was surely still running at a time.
+func (d departure) outlived(at time.Time) bool {
+	return d.object != nil && !at.IsZero() && d.went.Sub(at) > clockSlack && at.Sub(d.came) > clockSlack
+}
+
+// role says what the pod was doing at a time.
+func (d departure) role(at time.Time) string {
+	switch {
+	case d.rejected && d.object == nil:
+		return "just rejected, since deleted"
+	case d.rejected:
+		return "just rejected"
+	case d.object == nil:
+		return "deleted, but still named in Events"
+	case d.outlived(at):
+		return "still running then, finished since"
+	}
+	return "finishing"
+}
+
+// hiddenStatic reports whether a counted pod is static and had no mirror pod at a time.
+func (n *nodeHistory) hiddenStatic(pod *v1.Pod, at time.Time) bool {
+	if !footprint.IsStatic(pod) {
+		return false
+	}
+	mirror := n.active[footprint.Name(pod)]
+	return mirror == nil || !at.IsZero() && !mirror.CreationTimestamp.Time.Before(at.Add(-clockSlack))
+}

@@ -1,0 +1,110 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/lifecycle"
+)
+
+const shortOfCPU = "Node didn't have enough resource: cpu, requested: 2000, used: 3000, capacity: 4000"
+
+// pastes map text to "pod|node|reason|used" for each refusal in it.
+var pastes = map[string]struct {
+	text string
+	want []string
+}{
+	"bare":        {shortOfCPU, []string{"||OutOfcpu|3000"}},
+	"bare reason": {" Topology Affinity Error\n", []string{"||TopologyAffinityError|"}},
+	"wrapped":     {"Pod was rejected: Node didn’t have enough resource: cpu,\nrequested: 2000, used: 3000,\ncapacity: 4000", []string{"||OutOfcpu|3000"}},
+	"YAML status": {`status:
+  message: 'Pod was rejected: Node didn''t have enough resource: cpu, requested:
+    2000, used: 3000, capacity: 4000'
+  phase: Failed
+  reason: OutOfcpu`, []string{"||OutOfcpu|3000"}},
+	"JSON status": {`  "message": "Pod forbidden sysctl: \"a.b\" not allowlisted",` + "\n" + `  "reason": "SysctlForbidden"`, []string{"||SysctlForbidden|"}},
+	"describe": {`Name:         api
+Namespace:    shop
+Node:         node-a/10.0.0.1
+Status:       Failed
+Reason:       OutOfcpu
+Message:      Pod was rejected: ` + shortOfCPU + `
+Containers:
+  app:
+    State:   Terminated
+      Reason:  Error
+
+Name:         db
+Namespace:    shop
+Node:         node-b/
+Status:       Running
+Events:
+  Type     Reason     Age               From             Message
+  Warning  NodePorts  5s (x2 over 9s)   kubelet, node-b  Predicate NodePorts failed`, []string{"shop/api|node-a|OutOfcpu|3000", "shop/db|node-b|NodePorts|"}},
+	"events": {`NAMESPACE  LAST SEEN  TYPE     REASON            OBJECT   MESSAGE
+shop       2m         Warning  FailedScheduling  pod/web  0/1 nodes are available: 1 node(s) didn't match Pod's node affinity/selector.
+shop       61s        Warning  OutOfcpu          pod/api  ` + shortOfCPU + `
+9s (x3 over 1m)   Warning   Evicted   Pod/job   The node had condition: [DiskPressure].
+default    5s         Normal   Shutdown          node/node-a  Shutdown manager detected shutdown event`, []string{"shop/api||OutOfcpu|3000", "job||Evicted|"}},
+	"resize event": {`5s  Warning  ResizeDeferred  pod/api  Pod resize OutOfcpu: {"containers":[],"generation":2,"error":"` + shortOfCPU + `"}`, []string{"api||OutOfcpu|3000"}},
+	"pods": {`NAMESPACE   NAME   READY   STATUS     RESTARTS     AGE   IP       NODE
+shop        api    0/1     OutOfcpu   1 (2m ago)   5m    <none>   node-a
+shop        db     1/1     Running    0            5m    <none>   node-a`, []string{"shop/api|node-a|OutOfcpu|"}},
+	"klog": {`Jan 01 10:00:00 node-a kubelet[7]: I0101 10:00:00.000001       7 allocation_manager.go:660] "Pod admission denied" podUID="u" pod="shop/api" reason="OutOfcpu" message="` + shortOfCPU + `" operation="add"
+I0101 10:00:01.000001       7 eviction_manager.go:1] "Failed to admit pod to node" pod="shop/web" nodeCondition=["DiskPressure"]`,
+		[]string{"shop/api|node-a|OutOfcpu|3000", "shop/web||Evicted|"}},
+	"old klog":        {`I0101 10:00:00.000001 7 predicate.go:1] Predicate failed on Pod: api_shop(1-2), for reason: Predicate MatchNodeSelector failed`, []string{"shop/api||NodeAffinity|"}},
+	"JSON log":        {`{"ts":1767261600000.5,"msg":"Predicate failed on Pod","v":2,"pod":{"name":"api","namespace":"shop"},"err":"` + shortOfCPU + `"}`, []string{"shop/api||OutOfcpu|3000"}},
+	"journal as JSON": {`{"_HOSTNAME":"node-a","MESSAGE":"I0101 10:00:00.1 7 a.go:1] \"Pod admission denied\" pod=\"shop/api\" reason=\"Custom\" message=\"no\""}`, []string{"shop/api|node-a|Custom|"}},
+	"nothing":         {"NAME READY STATUS\napi 1/1 Running\nReason: Completed\nI0101 10:00:00.1 7 a.go:1] \"Started kubelet\"", nil},
+}
+
+func TestParse(t *testing.T) {
+	for name, paste := range pastes {
+		var got []string
+		for _, s := range Parse(paste.text).sightings {
+			used := ""
+			if s.refusal.Figures.Used != nil {
+				used = fmt.Sprint(*s.refusal.Figures.Used)
+			}
+			got = append(got, strings.Join([]string{s.pod.String(), s.node, s.refusal.Reason, used}, "|"))
+		}
+		if diff := cmp.Diff(paste.want, got); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
+	}
+}
+
+// FuzzParse checks that whatever is recognised can be explained, with and
+// without a state, and that a cause never goes without a statement behind it.
+func FuzzParse(f *testing.F) {
+	for _, paste := range pastes {
+		f.Add(paste.text)
+	}
+	for _, known := range knownMessages {
+		f.Add(known.message)
+	}
+	states := []*inventory.Inventory{{Objects: &objects.Set{}}, cluster(pod("db", 1000), pod("api", 2000, rejected(3000)), pod("job", 2000, ended(-1)))}
+	f.Fuzz(func(t *testing.T, input string) {
+		text := Parse(input)
+		if text.Empty() {
+			return
+		}
+		for _, inv := range states {
+			explanations, err := Explain(inv, lifecycle.New(), Query{Text: text})
+			if err != nil || len(explanations) == 0 {
+				t.Fatalf("%d explanations, error %v", len(explanations), err)
+			}
+			for _, e := range explanations {
+				if len(e.Statements) == 0 || (e.Cause == NotEstablished) != (e.Certainty == Unknown) {
+					t.Errorf("unfounded: %+v", e)
+				}
+			}
+		}
+	})
+}

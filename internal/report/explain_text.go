@@ -1,0 +1,135 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/explain"
+	"github.com/nodefit/nodefit/internal/words"
+)
+
+// fullAccounts is how many groups get all their statements. The rest get their cause.
+const fullAccounts = 10
+
+var (
+	fateWords = map[explain.Fate]string{
+		explain.Rejected: "REJECTED", explain.ResizeRefused: "RESIZE PENDING", explain.Preempted: "PREEMPTED", explain.Evicted: "EVICTED",
+	}
+	certaintyMarks = map[explain.Certainty]mark{explain.Proved: passed, explain.Likely: {"~", yellow}, explain.Unknown: doubted}
+)
+
+// Explanations writes why pods were refused, or that none was.
+func (t *Text) Explanations(explanations []explain.Explanation, nothing string) {
+	if len(explanations) == 0 {
+		t.indented(0, nothing)
+	}
+	pods := 0
+	for i := range explanations {
+		e := &explanations[i]
+		pods += max(len(e.Pods), 1)
+		if t.verdictOn(e); i < fullAccounts {
+			t.explanation(e)
+		}
+	}
+	if len(explanations) > 1 {
+		t.paragraph()
+		t.indented(0, fmt.Sprintf("%s in %s.", words.Count(pods, "pod"), words.Count(len(explanations), "group")))
+	}
+	if len(explanations) > fullAccounts {
+		t.indented(0, "Name a pod for its full account, or use -o json for all.")
+	}
+}
+
+func (t *Text) verdictOn(e *explain.Explanation) {
+	subject := cmp.Or(e.Pod, "a pod")
+	if e.Node != "" {
+		subject += " on " + e.Node
+	}
+	if !e.Time.IsZero() {
+		subject += " at " + e.Time.UTC().Format(time.RFC3339)
+	}
+	if len(e.Pods) > 1 {
+		t.headline(fateWords[e.Fate], red, groupSubject(e))
+		t.indented(2, "For example "+subject+":")
+	} else {
+		t.headline(fateWords[e.Fate], red, subject)
+	}
+	t.indented(2, strings.Trim(e.Refusal.Reason+": "+e.Refusal.Message, ": "))
+	t.paragraph()
+	if e.Cause == explain.NotEstablished {
+		t.indented(2, "Cause: not established.")
+	} else {
+		t.indented(2, fmt.Sprintf("Cause (%s): %s.", e.Certainty, e.Cause.Title()))
+	}
+}
+
+func groupSubject(e *explain.Explanation) string {
+	subject := words.Count(len(e.Pods), "pod")
+	if e.Owner != "" {
+		subject += " of " + e.Owner
+	}
+	if namespace, _, ok := strings.Cut(e.Pod, "/"); ok {
+		subject += " in " + namespace
+	}
+	if len(e.Nodes) > 0 {
+		subject += " on " + words.Some(e.Nodes, 3)
+	}
+	return subject
+}
+
+func (t *Text) explanation(e *explain.Explanation) {
+	t.paragraph()
+	for _, s := range e.Statements {
+		t.statement(statementOf(s))
+	}
+	t.paragraph()
+	t.outlook("retry", e.Retry, map[explain.Answer]string{explain.Yes: "can work", explain.No: "cannot work", explain.Maybe: "unknown"}, explain.No)
+	t.outlook("loop", e.Loop, map[explain.Answer]string{explain.Yes: "expected", explain.No: "not expected", explain.Maybe: "unknown"}, explain.Yes)
+	if len(e.Fetch) > 0 {
+		t.paragraph()
+		t.indented(2, "To know more:")
+	}
+	for _, command := range e.Fetch {
+		t.command(4, command)
+	}
+}
+
+func (t *Text) statement(s Statement) {
+	t.row(certaintyMarks[s.Certainty], string(s.Certainty), s.Text)
+	if s.Resource == v1.ResourcePods && len(s.Holders) > 0 {
+		var names []string
+		for _, holder := range s.Holders {
+			names = append(names, holder.Pod)
+		}
+		t.indented(textColumn+2, words.Some(names, listedNames))
+	}
+	t.holders(s.Holders, s.Resource)
+	var list []share
+	for _, part := range s.Shares[:min(len(s.Shares), 2*listedNames)] {
+		list = append(list, share{words.Amount(s.Resource, part.Amount), part.Pod + " (" + part.Why + ")"})
+	}
+	if rest := len(s.Shares) - len(list); rest > 0 {
+		list = append(list, share{"", words.Count(rest, "more pod")})
+	}
+	t.shares(list)
+	if s.Topology != nil {
+		t.topology(s.Topology)
+	}
+}
+
+func (t *Text) outlook(label string, f explain.Forecast, answers map[explain.Answer]string, bad explain.Answer) {
+	m := informs
+	switch f.Answer {
+	case "":
+		return
+	case bad:
+		m = warned
+	case explain.Maybe:
+		m = doubted
+	}
+	t.row(m, label, answers[f.Answer]+": "+f.Text)
+}
