@@ -51,7 +51,9 @@ func (d *Decision) run(checks []predicates.Check, in predicates.Input) {
 	for i := range checks {
 		outcome, findings := checks[i].Evaluate(in)
 		d.Checks = append(d.Checks, CheckOutcome{checks[i].Name, outcome})
-		d.Findings = append(d.Findings, findings...)
+		if len(findings) > 0 {
+			d.Findings = append(d.Findings, findings...)
+		}
 	}
 }
 

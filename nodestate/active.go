@@ -47,7 +47,7 @@ func (s *State) staticPod(mirror, manifest *v1.Pod) *v1.Pod {
 	}
 	pod := *mirror
 	pod.UID = uid
-	pod = *s.asAllocated(&pod)
+	pod = *s.withAllocation(&pod) // the mirror may have been given defaults
 	pod.Status = v1.PodStatus{Phase: v1.PodPending}
 	pod.Annotations = maps.Clone(mirror.Annotations)
 	delete(pod.Annotations, v1.MirrorPodAnnotationKey)

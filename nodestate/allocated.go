@@ -14,11 +14,13 @@ import (
 // asAllocated returns the pod with the resources that it was last admitted
 // with, so that a resize which the kubelet has not accepted does not count.
 func (s *State) asAllocated(pod *v1.Pod) *v1.Pod {
-	// The first generation has never been resized, but a mirror pod may have
-	// been given defaults that its static pod lacks.
-	if pod.Generation == 1 && footprint.PendingResize(pod) == nil && !footprint.IsMirror(pod) {
-		return pod
+	if pod.Generation == 1 && footprint.PendingResize(pod) == nil {
+		return pod // never resized
 	}
+	return s.withAllocation(pod)
+}
+
+func (s *State) withAllocation(pod *v1.Pod) *v1.Pod {
 	profile := s.profile()
 	if !profile.Enabled(release.InPlacePodVerticalScaling) {
 		return pod

@@ -11,7 +11,7 @@ import (
 func (s *State) With(pod *v1.Pod) *State {
 	residents := append(make([]resident, 0, len(s.residents)+1), s.residents...)
 	added := resident{pod, s.rules.Held(pod)}
-	if i, ok := s.byUID[pod.UID]; ok {
+	if i, ok := s.position(pod.UID); ok {
 		residents[i] = added
 	} else {
 		residents = append(residents, added)
@@ -39,7 +39,7 @@ func (s *State) Without(pods ...*v1.Pod) *State {
 // allocatable resources. The node must run the same kubelet version.
 func (s *State) WithNode(node *v1.Node) *State {
 	next := *s
-	next.node = node
+	next.node, next.offers = node, offersOf(node)
 	return &next
 }
 

@@ -29,7 +29,31 @@ type PortHolder struct {
 // whether the Node lists it at all. Like every amount in this package, it is in
 // millicores for CPU and in whole units for the rest.
 func (s *State) Allocatable(name v1.ResourceName) (amount int64, listed bool) {
-	q, listed := s.node.Status.Allocatable[name]
+	for i := range s.offers {
+		if o := &s.offers[i]; o.name == name {
+			return o.amount, o.listed
+		}
+	}
+	return allocatableOf(s.node, name)
+}
+
+// offer is a node's allocatable amount of a resource that nearly every pod needs.
+type offer struct {
+	name   v1.ResourceName
+	amount int64
+	listed bool
+}
+
+func offersOf(node *v1.Node) [3]offer {
+	offers := [...]offer{{name: v1.ResourcePods}, {name: v1.ResourceCPU}, {name: v1.ResourceMemory}}
+	for i := range offers {
+		offers[i].amount, offers[i].listed = allocatableOf(node, offers[i].name)
+	}
+	return offers
+}
+
+func allocatableOf(node *v1.Node, name v1.ResourceName) (amount int64, listed bool) {
+	q, listed := node.Status.Allocatable[name]
 	if q.Sign() <= 0 {
 		return 0, listed
 	}

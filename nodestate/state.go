@@ -20,13 +20,14 @@ import (
 
 // State is one node at one moment.
 type State struct {
-	node  *v1.Node
-	facts Facts
-	rules footprint.Rules
+	node   *v1.Node
+	offers [3]offer
+	facts  Facts
+	rules  footprint.Rules
 
 	residents []resident
 	// byUID indexes residents. It is nil in a state made by Verbatim.
-	byUID    map[types.UID]int
+	byUID    uidIndex
 	used     footprint.Amounts
 	ports    []PortHolder // sorted by port number
 	holdings Holdings
@@ -45,7 +46,7 @@ type resident struct {
 // with a pending resize counts with the resources that it was allocated.
 func New(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
 	s := empty(node, facts)
-	s.byUID = map[types.UID]int{}
+	s.byUID = uidIndex{}
 	return s.counting(s.measure(s.activePods(pods)))
 }
 
@@ -57,7 +58,7 @@ func Verbatim(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
 }
 
 func empty(node *v1.Node, facts Facts) State {
-	s := State{node: node, facts: facts, holdings: recordedHoldings(nil)}
+	s := State{node: node, offers: offersOf(node), facts: facts, holdings: recordedHoldings(nil)}
 	s.rules = footprint.RulesOf(s.profile())
 	if facts.Checkpoints != nil {
 		s.holdings = recordedHoldings(facts.Checkpoints.Assignments)
@@ -68,7 +69,7 @@ func empty(node *v1.Node, facts Facts) State {
 func (s *State) measure(pods []*v1.Pod) []resident {
 	residents := make([]resident, len(pods))
 	for i, pod := range pods {
-		residents[i] = resident{pod, s.rules.Held(pod)}
+		residents[i].pod, residents[i].held = pod, s.rules.Held(pod)
 	}
 	return residents
 }
@@ -77,16 +78,13 @@ func (s *State) measure(pods []*v1.Pod) []resident {
 func (s State) counting(residents []resident) *State {
 	s.residents, s.used, s.ports = residents, footprint.Amounts{}, nil
 	if s.byUID != nil {
-		s.byUID = make(map[types.UID]int, len(residents))
+		s.byUID = indexByUID(residents)
 	}
 	for i := range residents {
 		r := &residents[i]
 		s.used.Add(&r.held)
 		for container, port := range footprint.HostPorts(r.pod) {
 			s.ports = append(s.ports, PortHolder{Pod: r.pod, Container: container.Name, Port: *port})
-		}
-		if s.byUID != nil && r.pod.UID != "" {
-			s.byUID[r.pod.UID] = i
 		}
 	}
 	slices.SortStableFunc(s.ports, func(a, b PortHolder) int { return cmp.Compare(a.Port.HostPort, b.Port.HostPort) })
@@ -129,7 +127,7 @@ func (s *State) Pods() []*v1.Pod {
 // Pod returns the counted pod with the given UID, or nil. A static pod has its
 // own UID, not its mirror's. In a Verbatim state the result is always nil.
 func (s *State) Pod(uid types.UID) *v1.Pod {
-	if i, ok := s.byUID[uid]; ok {
+	if i, ok := s.position(uid); ok {
 		return s.residents[i].pod
 	}
 	return nil

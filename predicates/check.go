@@ -55,7 +55,10 @@ func (c *Check) Evaluate(in Input) (Outcome, []Finding) {
 	if c.Applies != nil && !c.Applies(in) {
 		return NotApplicable, nil
 	}
-	findings := in.unreadable(c.Needs...)
+	var findings []Finding
+	if len(in.State.Facts().Unreadable) > 0 {
+		findings = in.unreadable(c.Needs...)
+	}
 	if findings == nil {
 		findings = c.Run(in)
 	}

@@ -15,12 +15,12 @@ func (r Rules) Held(pod *v1.Pod) Amounts {
 	specCounts := !resizeInfeasible(pod)
 	var total tally
 	if r.podTotals {
-		total = r.largestPodTotal(pod, specCounts)
+		r.takeLargestPodTotal(&total, pod, specCounts)
 	} else {
 		total = sumOfLargest(pod, specCounts)
 		r.addClaims(&total, pod)
 	}
-	if r.podLevel && resourcehelper.IsPodLevelRequestsSet(pod) {
+	if r.podLevel && pod.Spec.Resources != nil && resourcehelper.IsPodLevelRequestsSet(pod) {
 		r.holdPodLevel(&total, pod, specCounts)
 	}
 	total.addList(pod.Spec.Overhead)
@@ -55,22 +55,21 @@ func sumOfLargest(pod *v1.Pod, specCounts bool) tally {
 	})
 }
 
-func (r Rules) largestPodTotal(pod *v1.Pod, specCounts bool) (total tally) {
+func (r Rules) takeLargestPodTotal(total *tally, pod *v1.Pod, specCounts bool) {
 	if specCounts {
-		total = peak(&pod.Spec, specRequests)
-		r.addClaims(&total, pod)
+		total.addSpec(&pod.Spec)
+		r.addClaims(total, pod)
 	}
 	status := &pod.Status
 	if r.podLevelStatus && status.AllocatedResources != nil && status.Resources != nil && status.Resources.Requests != nil {
 		total.raiseToList(status.AllocatedResources)
 		total.raiseToList(status.Resources.Requests)
-		return total
+		return
 	}
 	allocated, actuated := statusTotal(pod, specCounts, false), statusTotal(pod, specCounts, true)
 	r.addClaims(&allocated, pod)
 	total.raiseTo(&allocated)
 	total.raiseTo(&actuated)
-	return total
 }
 
 // statusTotal sums the containers' actuated or allocated requests, falling back

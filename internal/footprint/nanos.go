@@ -22,7 +22,10 @@ const (
 // room for sums of many such terms.
 var outOfRange = nanos{hi: 1 << 32}
 
-func nanosOf(q resource.Quantity) nanos {
+func nanosOf(q resource.Quantity) nanos { return nanosAt(&q) }
+
+// nanosAt spares a copy of the quantity.
+func nanosAt(q *resource.Quantity) nanos {
 	if whole, ok := q.AsInt64(); ok && whole >= 0 {
 		hi, lo := bits.Mul64(uint64(whole), nanosPerUnit)
 		return nanos{hi, lo}
@@ -35,6 +38,10 @@ func nanosOf(q resource.Quantity) nanos {
 	case size > math.MaxUint64:
 		return outOfRange
 	}
+	return hugeNanos(*q)
+}
+
+func hugeNanos(q resource.Quantity) nanos {
 	exact, _ := new(big.Rat).SetString(q.AsDec().String())
 	n := new(big.Int).Mul(exact.Num(), big.NewInt(nanosPerUnit))
 	n.Quo(n, exact.Denom())

@@ -50,7 +50,7 @@ func (r Rules) Requested(pod *v1.Pod, skip func(container string, name v1.Resour
 func (r Rules) Freed(pod *v1.Pod) Amounts {
 	var total, overhead tally
 	if !r.podLevel || !resourcehelper.IsPodLevelResourcesSet(pod) {
-		total = peak(&pod.Spec, specRequests)
+		total.addSpec(&pod.Spec)
 	}
 	if pod.Spec.Resources != nil {
 		total.takePodLevel(pod.Spec.Resources.Requests, nil)

@@ -46,11 +46,11 @@ func (t *tally) addList(list v1.ResourceList) {
 		return
 	}
 	if q, ok := list[v1.ResourceCPU]; ok {
-		t.cpu = t.cpu.plus(nanosOf(q))
+		t.cpu = t.cpu.plus(nanosAt(&q))
 		unread--
 	}
 	if q, ok := list[v1.ResourceMemory]; ok {
-		t.memory = t.memory.plus(nanosOf(q))
+		t.memory = t.memory.plus(nanosAt(&q))
 		unread--
 	}
 	if unread == 0 {
@@ -80,6 +80,12 @@ func (t *tally) raiseTo(u *tally) {
 }
 
 func (t *tally) raiseToList(list v1.ResourceList) {
+	cpu, hasCPU := list[v1.ResourceCPU]
+	memory, hasMemory := list[v1.ResourceMemory]
+	if hasCPU && hasMemory && len(list) == 2 {
+		t.cpu, t.memory = t.cpu.atLeast(nanosAt(&cpu)), t.memory.atLeast(nanosAt(&memory))
+		return
+	}
 	var u tally
 	u.addList(list)
 	t.raiseTo(&u)
@@ -119,6 +125,18 @@ func peak(spec *v1.PodSpec, requestsOf func(c *v1.Container, transient bool) tal
 	}
 	running.raiseTo(&initPeak)
 	return running
+}
+
+// addSpec adds the peak of the containers' requests.
+func (t *tally) addSpec(spec *v1.PodSpec) {
+	if len(spec.InitContainers) > 0 {
+		total := peak(spec, specRequests)
+		t.add(&total)
+		return
+	}
+	for i := range spec.Containers {
+		t.addList(spec.Containers[i].Resources.Requests)
+	}
 }
 
 func specRequests(c *v1.Container, _ bool) (t tally) {
