@@ -12,8 +12,8 @@ import (
 )
 
 // activePods works out the kubelet's own list of pods from the API server's.
-func (s *State) activePods(pods []*v1.Pod) []*v1.Pod {
-	active := make([]*v1.Pod, 0, len(pods)+len(s.facts.StaticPods))
+func (s *State) activePods(pods []*v1.Pod) []resident {
+	active := make([]resident, 0, len(pods)+len(s.facts.StaticPods))
 	unmirrored := slices.Clone(s.facts.StaticPods)
 	for _, pod := range pods {
 		if pod.Spec.NodeName != "" && pod.Spec.NodeName != s.node.Name {
@@ -21,7 +21,7 @@ func (s *State) activePods(pods []*v1.Pod) []*v1.Pod {
 		}
 		if !footprint.IsMirror(pod) {
 			if !footprint.IsFinished(pod) {
-				active = append(active, s.asAllocated(pod))
+				active = s.measure(active, s.asAllocated(pod))
 			}
 			continue
 		}
@@ -31,10 +31,10 @@ func (s *State) activePods(pods []*v1.Pod) []*v1.Pod {
 			unmirrored = slices.Delete(unmirrored, i, i+1)
 		}
 		if !footprint.IsFinished(pod) {
-			active = append(active, s.staticPod(pod, manifest))
+			active = s.measure(active, s.staticPod(pod, manifest))
 		}
 	}
-	return append(active, unmirrored...)
+	return s.measure(active, unmirrored...)
 }
 
 // staticPod returns the pod that a mirror stands for. The manifest may be nil.

@@ -47,14 +47,14 @@ type resident struct {
 func New(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
 	s := empty(node, facts)
 	s.byUID = uidIndex{}
-	return s.counting(s.measure(s.activePods(pods)))
+	return s.counting(s.activePods(pods))
 }
 
 // Verbatim returns a state that counts exactly the given pods. It is for
 // callers inside a kubelet, which already know the other active pods.
 func Verbatim(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
 	s := empty(node, facts)
-	return s.counting(s.measure(pods))
+	return s.counting(s.measure(make([]resident, 0, len(pods)), pods...))
 }
 
 func empty(node *v1.Node, facts Facts) State {
@@ -66,10 +66,10 @@ func empty(node *v1.Node, facts Facts) State {
 	return s
 }
 
-func (s *State) measure(pods []*v1.Pod) []resident {
-	residents := make([]resident, len(pods))
-	for i, pod := range pods {
-		residents[i].pod, residents[i].held = pod, s.rules.Held(pod)
+// measure appends pods to residents.
+func (s *State) measure(residents []resident, pods ...*v1.Pod) []resident {
+	for _, pod := range pods {
+		residents = append(residents, resident{pod, s.rules.Held(pod)})
 	}
 	return residents
 }

@@ -2,6 +2,7 @@ package chain
 
 import (
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -77,7 +78,9 @@ var stagingModule = regexp.MustCompile(`(k8s\.io/\S+) => \./staging/`)
 
 // requirements pins Kubernetes, and each staging module that it requires at v0.0.0.
 func requirements(t *testing.T, dir, version string) string {
-	upstreamModule, err := os.ReadFile(goCommand(t, dir, "list", "-m", "-f", "{{.GoMod}}", "k8s.io/kubernetes@"+version))
+	var downloaded struct{ GoMod string }
+	must(t, json.Unmarshal(goCommand(t, dir, "mod", "download", "-json", "k8s.io/kubernetes@"+version), &downloaded))
+	upstreamModule, err := os.ReadFile(downloaded.GoMod)
 	must(t, err)
 	lines := "require k8s.io/kubernetes " + version + "\n"
 	for _, match := range stagingModule.FindAllSubmatch(upstreamModule, -1) {
@@ -86,14 +89,14 @@ func requirements(t *testing.T, dir, version string) string {
 	return lines
 }
 
-func goCommand(t *testing.T, dir string, args ...string) string {
+func goCommand(t *testing.T, dir string, args ...string) []byte {
 	cmd := exec.Command("go", args...)
 	cmd.Dir, cmd.Stderr = dir, os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s in %s: %v", cmd, dir, err)
 	}
-	return strings.TrimSpace(string(out))
+	return out
 }
 
 func must(t testing.TB, err error) {
