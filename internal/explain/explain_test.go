@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/lifecycle"
@@ -172,4 +173,30 @@ func BenchmarkFlood(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestFinishedInitContainerKeepsCPUs(t *testing.T) {
+	exclusive := func(name string, cpus int64) v1.Container {
+		amounts := cpu(cpus * 1000)
+		amounts[v1.ResourceMemory] = resource.MustParse("1Mi")
+		return v1.Container{Name: name, Resources: v1.ResourceRequirements{Requests: amounts, Limits: amounts}}
+	}
+	db := pod("db", 0, func(p *v1.Pod) {
+		p.Spec.InitContainers, p.Spec.Containers[0] = []v1.Container{exclusive("setup", 2)}, exclusive("app", 1)
+	})
+	api := pod("api", 0, failed(reasonUnexpected, allocateFailed("not enough cpus available to satisfy request: requested=2, available=1")),
+		func(p *v1.Pod) { p.Spec.Containers[0] = exclusive("app", 2) })
+	inv := cluster(db, api)
+	inv.Objects.Nodes[0].Status.Allocatable[v1.ResourceMemory] = resource.MustParse("1Gi")
+	machine := &nodestate.Machine{NUMANodes: []nodestate.NUMANode{{Memory: 1 << 30}}}
+	for id := range 4 {
+		machine.CPUs = append(machine.CPUs, nodestate.CPU{ID: id, Core: id})
+	}
+	inv.Facts["node-a"] = nodestate.Facts{
+		Machine: machine, Config: &nodestate.Config{CPUManagerPolicy: "static", ReservedSystemCPUs: "0"},
+		Checkpoints: &nodestate.Checkpoints{Assignments: []nodestate.Assignment{
+			{Pod: db.UID, Container: "setup", CPUs: []int{1, 2}}, {Pod: db.UID, Container: "app", CPUs: []int{1}},
+		}},
+	}
+	expect(t, explainOne(t, inv, Query{}), StillHeld, Likely, "init container setup of shop/db keeps CPUs 2")
 }

@@ -17,9 +17,9 @@ func (q *inquiry) retry() Forecast {
 	assumed := q.gaps()
 	switch same := q.finding(q.now) != nil; {
 	case q.now.Verdict == lifecycle.Reject && same:
-		return Forecast{No, "the same pod would be refused alike now, and until it or the node changes"}
+		return Forecast{No, "the same pod is refused alike until it or the node changes" + q.assumption(q.finding(q.now).Check)}
 	case q.now.Verdict == lifecycle.Reject:
-		return Forecast{No, "the same pod would now be refused with " + q.now.Reason() + ": " + q.now.Refusal.String()}
+		return Forecast{No, "the same pod would now be refused with " + q.now.Reason() + ": " + q.now.Message() + q.assumption(q.now.Refusal.Check)}
 	case q.now.Verdict == lifecycle.Unknown:
 		return Forecast{Maybe, "the same pod cannot be judged now: " + assumed}
 	case q.outOfSight():
@@ -28,6 +28,16 @@ func (q *inquiry) retry() Forecast {
 		return Forecast{Yes, "the same pod would be admitted now, assuming that " + assumed}
 	}
 	return Forecast{Yes, "the same pod would be admitted now"}
+}
+
+// assumption returns a clause on what a check assumed today, or "".
+func (q *inquiry) assumption(check string) string {
+	for _, f := range q.now.Findings {
+		if f.Check == check && f.Severity == predicates.Assumption {
+			return ", assuming that " + f.Evidence.String()
+		}
+	}
+	return ""
 }
 
 // gaps lists what today's verdict had to do without, and asks for it.
@@ -117,7 +127,7 @@ func (q *inquiry) loop(retry Answer) Forecast {
 	case retry == Maybe || q.now == nil:
 		return Forecast{Maybe, habit + "; that goes on for as long as the replacements come here and are refused"}
 	case q.unscheduled:
-		return Forecast{Yes, habit + "; with no scheduler to stop them, the replacements come here too"}
+		return Forecast{Yes, habit + "; replacements that name this node come here too"}
 	case q.schedulerWouldReturn():
 		return Forecast{Yes, habit + "; the scheduler sees nothing wrong with this node, and may pick it every time"}
 	}

@@ -23,9 +23,9 @@ type incident struct {
 	start  *kubeletStart
 	// ran says how sure it is that the pod ran before it was refused, or is empty.
 	ran Certainty
-	// asked says that the text names it, and guessed that it was picked for a
-	// message that names no pod or node.
-	asked, guessed bool
+	// asked says that the text is about it. The others say that the text left
+	// out the pod or the node, and that one was picked.
+	asked, guessedPod, guessedNode bool
 }
 
 // docket merges sightings into incidents.
@@ -71,7 +71,7 @@ func (d *docket) file(s sighting) *incident {
 	}
 	start := d.startBefore(s.node, s.at)
 	for _, in := range d.byName[s.pod.name] {
-		if in.pod.mayBe(s.pod) && (s.pod.name != "" || in.refusal.says(s.refusal.Reason, s.refusal.Message)) || object != nil && object == in.object {
+		if in.pod.mayBe(s.pod) && (s.pod.name != "" || in.refusal.repeats(s.refusal)) || object != nil && object == in.object {
 			in.merge(s)
 			in.start = cmp.Or(start, in.start)
 			return in
@@ -129,9 +129,8 @@ func (d *docket) fileText(query Query) {
 // adopt marks the known incidents that a bare message could have come from.
 func (d *docket) adopt(known []*incident, s sighting, query Query) (found bool) {
 	for _, in := range known {
-		same := in.refusal.Reason == s.refusal.Reason && (s.refusal.Message == "" || in.refusal.Message == s.refusal.Message)
-		if same && query.covers(in) {
-			in.asked, in.guessed, found = true, true, true
+		if in.refusal.repeats(s.refusal) && query.covers(in) {
+			in.asked, in.guessedPod, found = true, true, true
 		}
 	}
 	return found
@@ -148,7 +147,7 @@ func (h *history) complete(in *incident) {
 		in.node = cmp.Or(in.node, scheduled.node)
 	}
 	if nodes := h.inv.Objects.Nodes; in.node == "" && len(nodes) == 1 {
-		in.node, in.guessed = nodes[0].Name, true
+		in.node, in.guessedNode = nodes[0].Name, true
 	}
 	if in.object != nil {
 		in.owner = ownerOf(in.object)

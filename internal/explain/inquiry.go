@@ -100,9 +100,9 @@ func (q *inquiry) say(certainty Certainty, cause Cause, format string, args ...a
 
 func (q *inquiry) provenance() {
 	switch {
-	case q.guessed && q.pod.name != "" && q.object != nil:
-		q.say(Likely, "", "the text names no pod; this one has the same message")
-	case q.guessed:
+	case q.guessedPod:
+		q.say(Likely, "", "the text names no pod; this one was refused in the same words")
+	case q.guessedNode:
 		q.say(Likely, "", "the text names no node; %s is the only one in the state", q.node)
 	}
 	switch {

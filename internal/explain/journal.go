@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,7 +30,13 @@ var (
 	unstructuredPod = regexp.MustCompile(`([a-z0-9.-]+)_([a-z0-9-]+)\(([\w-]+)\)`)
 )
 
+// logClues are in every log line that logEntry reads. A journal is long, and few lines matter.
+var logClues = []string{"Started kubelet", "Killing container", "Event occurred", "Preempting pod", "Failed to admit", "admission denied", "Resize cannot", "Predicate failed", "unexpected"}
+
 func (p *parser) logLine(line string) bool {
+	if strings.Contains(line, ".go:") && !slices.ContainsFunc(logClues, func(clue string) bool { return strings.Contains(line, clue) }) {
+		return true
+	}
 	entry, ok := readLogEntry(line)
 	if ok {
 		p.logEntry(entry)

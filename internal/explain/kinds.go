@@ -87,7 +87,11 @@ func (q *inquiry) quoteEvidence() bool {
 	if note, ok := f.Evidence.(predicates.Note); ok && note.Field != "" {
 		text = note.Field + ": " + text
 	}
-	q.say(Proved, "", "%s: %s", when, text)
+	certainty := Proved
+	if when == "now" && q.assumption(f.Check) != "" {
+		certainty = Likely
+	}
+	q.say(certainty, "", "%s: %s", when, text)
 	return true
 }
 

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/scheduler"
+	"github.com/nodefit/nodefit/internal/snapshot"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -19,8 +21,9 @@ type nodeHistory struct {
 	rules              footprint.Rules
 	// active holds the API's unfinished pods by namespace/name.
 	active map[string]*v1.Pod
-	// departed is in order of departure.
-	departed []departure
+	// departed is in order of departure. Of those, undated left at an unknown
+	// time, and admitted are the others that had run.
+	departed, admitted, undated []departure
 }
 
 // departure is a pod that no longer counts against the node.
@@ -41,7 +44,7 @@ func (h *history) node(name string) *nodeHistory {
 	node, facts := h.inv.Node(name), h.inv.FactsOf(name)
 	// With nothing else to go by, the inventory takes a record for the present.
 	recorded := slices.ContainsFunc(h.inv.Rejections, func(r inventory.Rejection) bool { return r.State.Node() == node })
-	if node == nil || recorded || facts.Unreadable[nodestate.SourceNode] != "" || facts.Unreadable[nodestate.SourcePods] != "" {
+	if node == nil || recorded || slices.Contains(h.inv.Assumptions, snapshot.NoPods) || facts.Unreadable[nodestate.SourceNode] != "" || facts.Unreadable[nodestate.SourcePods] != "" {
 		h.nodes[name] = nil
 		return nil
 	}
@@ -56,6 +59,13 @@ func (h *history) node(name string) *nodeHistory {
 		}
 	}
 	slices.SortStableFunc(n.departed, func(a, b departure) int { return a.went.Compare(b.went) })
+	for _, d := range n.departed {
+		if d.went.IsZero() {
+			n.undated = append(n.undated, d)
+		} else if !d.rejected {
+			n.admitted = append(n.admitted, d)
+		}
+	}
 	h.nodes[name] = n
 	return n
 }
@@ -121,29 +131,34 @@ const (
 // around returns the departed pods that the kubelet may have counted at a time,
 // those that left nearest to it first. For a zero time they are the latest.
 func (n *nodeHistory) around(at time.Time, subject podRef) (near []departure) {
-	split := len(n.departed)
-	if !at.IsZero() {
-		split, _ = slices.BinarySearchFunc(n.departed, at.Add(clockSlack), func(d departure, t time.Time) int { return d.went.Compare(t) })
+	take := func(list []departure, keep func(departure) bool) {
+		for _, d := range slices.Backward(list) {
+			if len(near) == maxNearby || !keep(d) {
+				return
+			}
+			if !subject.mayBe(d.ref) && (at.IsZero() || d.came.Sub(at) <= clockSlack) {
+				near = append(near, d)
+			}
+		}
 	}
-	consider := func(d departure) {
-		if !subject.mayBe(d.ref) && (at.IsZero() || d.came.Sub(at) <= clockSlack) {
+	always := func(departure) bool { return true }
+	if at.IsZero() {
+		take(n.departed, always)
+		return near
+	}
+	take(n.departed[:goneBy(n.departed, at)], func(d departure) bool { return at.Sub(d.went) <= lingering })
+	take(n.undated, always)
+	for _, d := range n.admitted[goneBy(n.admitted, at):] {
+		if !subject.mayBe(d.ref) && d.came.Sub(at) <= clockSlack {
 			near = append(near, d)
 		}
 	}
-	for _, d := range slices.Backward(n.departed[:split]) {
-		if len(near) == maxNearby {
-			break
-		}
-		if at.IsZero() || d.went.IsZero() || at.Sub(d.went) <= lingering {
-			consider(d)
-		}
-	}
-	for _, d := range n.departed[split:] {
-		if !d.rejected {
-			consider(d)
-		}
-	}
 	return near
+}
+
+// goneBy counts the departures up to a time.
+func goneBy(list []departure, at time.Time) int {
+	return sort.Search(len(list), func(i int) bool { return list[i].went.Sub(at) > clockSlack })
 }
 
 // outlived reports whether the pod was surely still running at a time.

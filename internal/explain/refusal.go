@@ -129,6 +129,11 @@ func (r Refusal) fate() Fate {
 	return Rejected
 }
 
+// repeats reports whether two refusals are the same but for a missing message.
+func (r Refusal) repeats(other Refusal) bool {
+	return r.Reason == other.Reason && agree(r.Message, other.Message)
+}
+
 // says reports whether a message, as any release would word it, is this refusal's.
 func (r Refusal) says(reason, message string) bool {
 	other, _ := decode(reason, message)

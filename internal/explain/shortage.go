@@ -137,7 +137,7 @@ func (q *inquiry) countingRules(holders []nodestate.Holder, stated predicates.Sh
 	if q.resize {
 		cause = ""
 	}
-	q.itemise(Likely, cause, extra, "the kubelet counted %s, where a scheduler or a person who adds up the pods as the API shows them gets %s",
+	q.itemise(Likely, cause, extra, "the kubelet counted %s, where a scheduler that goes by the specs gets %s",
 		q.amount(stated.Used), q.amount(max(stated.Used-total(extra), 0)))
 }
 

@@ -108,3 +108,10 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestReasonApartFromItsMessage(t *testing.T) {
+	status := "  - reason: PodFailed\n  message: " + shortOfCPU + "\n  reason: OutOfcpu"
+	if e := explainOne(t, &inventory.Inventory{Objects: &objects.Set{}}, Query{Text: Parse(status)}); e.Refusal.Message != shortOfCPU {
+		t.Errorf("message %q", e.Refusal.Message)
+	}
+}

@@ -9,6 +9,12 @@ import (
 	"github.com/nodefit/nodefit/internal/explain"
 )
 
+// Explanation is the document that the explain command prints.
+type Explanation struct {
+	Header
+	Explanations []Explained `json:"explanations,omitzero"`
+}
+
 // Explained is one entry of an Explanation document: a group of pods with the
 // same owner, reason and cause, and the account of one of them.
 type Explained struct {
@@ -49,7 +55,7 @@ type Statement struct {
 // WriteExplanations writes a document of kind Explanation.
 func WriteExplanations(w io.Writer, format Format, header Header, explanations []explain.Explanation) error {
 	header.APIVersion, header.Kind = APIVersion, "Explanation"
-	return encode(w, format, header, "explanations", func(yield func(Explained) bool) {
+	return encode(w, format, Explanation{Header: header}, "explanations", func(yield func(Explained) bool) {
 		for i := range explanations {
 			if !yield(explainedOf(&explanations[i])) {
 				return
