@@ -13,12 +13,15 @@ func QOS(pod *v1.Pod, profile release.Profile) v1.PodQOSClass {
 	if pod.Status.QOSClass != "" {
 		return pod.Status.QOSClass
 	}
-	asksAny, allPinned := false, true
+	asksAny, allLimited, eachEqual := false, true, true
+	var requested, limited [2]nanos
 	observe := func(r *v1.ResourceRequirements) {
-		for _, name := range [...]v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory} {
+		for i, name := range [...]v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory} {
 			request, limit := r.Requests[name], r.Limits[name]
 			asksAny = asksAny || !request.IsZero() || !limit.IsZero()
-			allPinned = allPinned && !limit.IsZero() && nanosOf(request) == nanosOf(limit)
+			allLimited = allLimited && !limit.IsZero()
+			eachEqual = eachEqual && nanosOf(request) == nanosOf(limit)
+			requested[i], limited[i] = requested[i].plus(nanosOf(request)), limited[i].plus(nanosOf(limit))
 		}
 	}
 	if classedAsWhole(pod, profile) {
@@ -31,7 +34,7 @@ func QOS(pod *v1.Pod, profile release.Profile) v1.PodQOSClass {
 	switch {
 	case !asksAny:
 		return v1.PodQOSBestEffort
-	case allPinned:
+	case allLimited && (eachEqual || requested == limited && profile.Does(release.ClassesBySums)):
 		return v1.PodQOSGuaranteed
 	}
 	return v1.PodQOSBurstable

@@ -17,6 +17,9 @@ var (
 	// ComparesPodTotals counts a running pod by the largest of its spec,
 	// allocated and actuated totals, rather than container by container.
 	ComparesPodTotals = Behaviour{no, no, no, yes}
+	// ClassesBySums calls a pod Guaranteed when its requests and limits have the
+	// same sums, rather than being the same in each container.
+	ClassesBySums = Behaviour{yes, yes, yes, no}
 	// DRASkipsUnlistedScalars ignores, with DRAExtendedResource on, every scalar
 	// resource that allocatable does not list.
 	DRASkipsUnlistedScalars = Behaviour{yes, yes, no, no}
