@@ -41,6 +41,7 @@ func TestGapInUsed(t *testing.T) {
 		"resize undone":     {cluster(db, api, resizing), CountedDifferently, Likely, "{shop/web 1500 resize under way}"},
 		"shrinking":         {cluster(db, api, shrinking), CountedDifferently, Likely, "{shop/web 1500 resize under way}"},
 		"overhead":          {cluster(api, pod("vm", 1000, func(p *v1.Pod) { p.Spec.Overhead = cpu(1000) })), CountedDifferently, Likely, "overhead counted twice"},
+		"counted less":      {cluster(pod("db", 3000), pod("api", 2000, rejected(2500))), NotEstablished, Unknown, "counted 500m less"},
 		"many replicas": {cluster(db, api, pod("a", 400, ended(0)), pod("b", 400, ended(0)), pod("c", 400, ended(0)), pod("d", 400, ended(0)), pod("e", 400, ended(0))),
 			StillHeld, Likely, "{shop/a 400 finishing}"},
 	} {

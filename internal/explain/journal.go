@@ -98,11 +98,12 @@ func readJSONEntry(line string) (logEntry, bool) {
 	for key, raw := range members {
 		var object struct{ Namespace, Name string }
 		var text string
-		if json.Unmarshal(raw, &text) == nil {
+		switch {
+		case json.Unmarshal(raw, &text) == nil:
 			values[key] = text
-		} else if json.Unmarshal(raw, &object) == nil {
+		case json.Unmarshal(raw, &object) == nil:
 			values[key] = podRef{namespace: object.Namespace, name: object.Name}.String()
-		} else {
+		default:
 			values[key] = string(raw)
 		}
 	}
