@@ -30,13 +30,15 @@ func RulesOf(p release.Profile) Rules {
 // Requested is what a pod asks of the node. It leaves out a container's request
 // for a scalar resource when skip, which may be nil, says so.
 func (r Rules) Requested(pod *v1.Pod, skip func(container string, name v1.ResourceName) bool) Amounts {
-	total := peak(&pod.Spec, func(c *v1.Container, _ bool) (t tally) {
-		t.addList(c.Resources.Requests)
-		if skip != nil {
+	var total tally
+	total.addSpec(&pod.Spec)
+	if skip != nil && len(total.others) > 0 {
+		total = peak(&pod.Spec, func(c *v1.Container, _ bool) (t tally) {
+			t.addList(c.Resources.Requests)
 			t.others = slices.DeleteFunc(t.others, func(o namedNanos) bool { return skip(c.Name, o.name) })
-		}
-		return t
-	})
+			return t
+		})
+	}
 	r.addClaims(&total, pod)
 	if r.podLevel && pod.Spec.Resources != nil {
 		total.takePodLevel(pod.Spec.Resources.Requests, nil)
