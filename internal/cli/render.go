@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	v1 "k8s.io/api/core/v1"
@@ -12,6 +11,7 @@ import (
 	"github.com/nodefit/nodefit/internal/report"
 	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/internal/snapshot"
+	"github.com/nodefit/nodefit/internal/source/files"
 )
 
 func newRender() *cobra.Command {
@@ -43,7 +43,7 @@ func render(cmd *cobra.Command, f *manifestFlags) error {
 	}
 	// What runs on the nodes has no bearing here.
 	q.options.Assumptions = slices.DeleteFunc(q.options.Assumptions, func(text string) bool { return text == snapshot.NoPods })
-	q.inventory.Warnings = slices.DeleteFunc(q.inventory.Warnings, func(text string) bool { return strings.Contains(text, "a Node but no pods") })
+	q.inventory.Warnings = slices.DeleteFunc(q.inventory.Warnings, func(text string) bool { return text == files.NoPodsWarning })
 	simulator := simulate.New(q.inventory.Objects, nodes, q.options)
 	makePods := simulator.Render
 	if f.static {

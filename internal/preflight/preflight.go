@@ -125,4 +125,6 @@ func profileOf(node *v1.Node, facts nodestate.Facts) release.Profile {
 	return release.For(cmp.Or(facts.KubeletVersion, node.Status.NodeInfo.KubeletVersion), facts.FeatureGates)
 }
 
-func sortedNames[V any](m map[v1.ResourceName]V) []v1.ResourceName { return slices.Sorted(maps.Keys(m)) }
+func sortedNames[V any](m map[v1.ResourceName]V) []v1.ResourceName {
+	return slices.Sorted(maps.Keys(m))
+}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/objects"
@@ -80,7 +79,7 @@ func (l *loader) fromFiles(ctx context.Context) (*inventory.Inventory, error) {
 	}
 	for _, warning := range warnings {
 		// Only the records tell a snapshot of an empty node from a forgotten list.
-		vouchedFor := strings.Contains(warning, "a Node but no pods") && !slices.Contains(inv.Assumptions, snapshot.NoPods)
+		vouchedFor := warning == files.NoPodsWarning && !slices.Contains(inv.Assumptions, snapshot.NoPods)
 		if !vouchedFor && !slices.Contains(inv.Warnings, warning) {
 			inv.Warnings = append(inv.Warnings, warning)
 		}

@@ -68,7 +68,7 @@ func (l *loader) overridden(inv *inventory.Inventory) []string {
 	switch {
 	case l.HostOnly:
 		return []string{inv.LocalNode}
-	case l.Node != "":
+	case l.Node != "" || len(inv.Objects.Nodes) == 0: // with no Node, for whichever stands in
 		return []string{l.Node}
 	}
 	names := make([]string, len(inv.Objects.Nodes))

@@ -9,6 +9,9 @@ import (
 	"github.com/nodefit/nodefit/internal/objects"
 )
 
+// NoPodsWarning is given for a state that has a Node and no pod at all.
+const NoPodsWarning = "the state has a Node but no pods, so every node counts as empty; add them with kubectl get pods -A -o yaml"
+
 // maxWarnings bounds the warnings of one read, besides those of Manifests.
 const maxWarnings = 50
 
@@ -112,7 +115,7 @@ func (r *results) warnOnce(message string) {
 
 func (r *results) allWarnings() []string {
 	if len(r.set.Nodes) > 0 && len(r.set.Pods) == 0 {
-		r.warnOnce("the state has a Node but no pods, so every node counts as empty; add them with kubectl get pods -A -o yaml")
+		r.warnOnce(NoPodsWarning)
 	}
 	all := slices.Concat(r.general, r.warnings)
 	if r.unlisted > 0 {
