@@ -1,0 +1,172 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/kubelet/internal/lab"
+)
+
+func TestRejections(t *testing.T) {
+	l := lab.Begin(t, enforcing)
+	l.Advertise(widget, "2")
+	run(l, with(lab.Pod("holder", "cpu=12", "memory=64Mi", widget+"=1"), hostPort(8080)))
+	node := l.Node()
+	if version := node.Status.NodeInfo.KubeletVersion; !strings.HasPrefix(version, "v1.37.") || !strings.HasSuffix(version, "+nodefit") {
+		t.Errorf("the kubelet reports version %s", version)
+	}
+
+	const short = "Node didn't have enough resource: "
+	for _, test := range []struct {
+		pod                      *v1.Pod
+		reason, message, counted string
+	}{
+		{lab.Pod("cpu", "cpu=4500m"), "OutOfcpu", short + "cpu, requested: 4500, used: 12000, capacity: 16000", "OutOfcpu"},
+		{lab.Pod("memory", "memory=64Ti"), "OutOfmemory",
+			fmt.Sprintf(short+"memory, requested: %d, used: %d, capacity: %d", 64<<40, 64<<20, node.Status.Allocatable.Memory().Value()), "OutOfmemory"},
+		{lab.Pod("widget", widget+"=2"), "OutOf" + widget, short + widget + ", requested: 2, used: 1, capacity: 2", "OutOfExtendedResources"},
+		{with(lab.Pod("port"), hostPort(8080)), "NodePorts",
+			"Predicate NodePorts failed: node(s) didn't have free ports for the requested pod ports", "Other"},
+		{with(lab.Pod("affinity"), func(p *v1.Pod) { p.Spec.NodeSelector = map[string]string{"zone": "b"} }), "NodeAffinity",
+			"Predicate NodeAffinity failed: node(s) didn't match Pod's node affinity/selector", "NodeAffinity"},
+		{with(lab.Pod("os"), func(p *v1.Pod) { p.Spec.OS = &v1.PodOS{Name: v1.Windows} }), "PodOSNotSupported",
+			"Failed to admit pod as the OS field doesn't match node OS", "PodOSNotSupported"},
+		{lab.Pod("cores", cores+"=100"), "WorkloadCapacityMissing",
+			"Node does not advertise the workload resource " + cores + " in its capacity or allocatable", "Other"},
+	} {
+		rejections := func() float64 { return l.Metric("kubelet_admission_rejections_total", `reason="`+test.counted+`"`) }
+		before, ours := rejections(), l.Metric(decisions, `mode="enforce"`, `verdict="reject"`)
+		wantRejected(t, l.Submit(test.pod), test.reason, test.message)
+		l.Eventually(func() error {
+			if got := rejections() - before; got != 1 {
+				return fmt.Errorf("%s: the kubelet counted %v rejections as %s", test.pod.Name, got, test.counted)
+			}
+			return nil
+		})
+		if got := l.Metric(decisions, `mode="enforce"`, `verdict="reject"`) - ours; got != 1 {
+			t.Errorf("%s: nodefit counted %v rejections", test.pod.Name, got)
+		}
+	}
+
+	if lines := l.KubeletLog("nodefit rejects pod", `pod="default/cpu"`); len(lines) != 1 || !strings.Contains(lines[0], "default/holder=12") {
+		t.Errorf("want one line that names the holder, got %q", lines)
+	}
+	if l.Metric("kubelet_nodefit_decision_duration_seconds_count") == 0 {
+		t.Error("no latency was measured")
+	}
+
+	l.Advertise(cores, "16000")
+	run(l, lab.Pod("cores-advertised", cores+"=100"))
+}
+
+func TestTaintStopsAllButStaticPods(t *testing.T) {
+	l := lab.Begin(t, enforcing)
+	l.ChangeNode(taint)
+	wantRejected(t, l.Submit(lab.Pod("plain")), "TaintToleration", "Predicate TaintToleration failed: node(s) had taints that the pod didn't tolerate")
+
+	static := with(lab.Pod("static", "cpu=1"), func(p *v1.Pod) { p.Spec.NodeName = "" })
+	prediction := l.Predict(static, "--static")
+	if err := prediction.Verify(l.AwaitRunning(l.AddStaticPod(static))); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestCriticalPodPreempts(t *testing.T) {
+	l := lab.Begin(t, enforcing)
+	run(l, with(lab.Pod("guaranteed", "cpu=4", "memory=64Mi"), guaranteed))
+	run(l, lab.Pod("large", "cpu=7"))
+	run(l, lab.Pod("small", "cpu=4"))
+
+	pod := with(lab.Pod("critical", "cpu=4"), critical)
+	if victims := l.Predict(pod).Preempts; !slices.Equal(victims, []string{"default/small"}) {
+		t.Errorf("predicted victims %q", victims)
+	}
+	run(l, pod)
+	for _, pod := range l.Pods() {
+		if running := pod.Status.Phase == v1.PodRunning; running == (pod.Name == "small") {
+			t.Errorf("pod %s is %s: %s", pod.Name, pod.Status.Phase, pod.Status.Reason)
+		}
+	}
+}
+
+func TestResizeIsDeferredThenAccepted(t *testing.T) {
+	l := lab.Begin(t, enforcing)
+	run(l, lab.Pod("neighbour", "cpu=10"))
+	run(l, lab.Pod("growing", "cpu=2"))
+	grown := lab.Pod("growing", "cpu=8")
+
+	prediction := l.Predict(grown, "--resize")
+	l.Resize(grown)
+	pending := resizePending(l.Await("growing", "waiting for a resize", func(pod *v1.Pod) bool { return resizePending(pod) != nil }))
+	if pending.Reason != v1.PodReasonDeferred || prediction.Resize != pending.Reason || prediction.Message != pending.Message {
+		t.Errorf("the resize is %s: %s; predicted %+v", pending.Reason, pending.Message, prediction)
+	}
+
+	// The kubelet retries as soon as the neighbour goes, so it must be away for the prediction.
+	l.StopKubelet()
+	l.Delete("neighbour")
+	if prediction := l.Predict(grown, "--resize"); prediction.Resize != "accepted" {
+		t.Errorf("with the neighbour gone, predicted %+v", prediction)
+	}
+	l.StartKubelet(enforcing)
+	awaitAllocated(l, "growing", 8)
+}
+
+func TestDeferredResizeIsRetriedWhenAPodLeaves(t *testing.T) {
+	l := lab.Begin(t, enforcing)
+	run(l, lab.Pod("neighbour", "cpu=10"))
+	run(l, lab.Pod("growing", "cpu=2"))
+	l.Resize(lab.Pod("growing", "cpu=8"))
+	l.Await("growing", "waiting for a resize", func(pod *v1.Pod) bool { return resizePending(pod) != nil })
+	l.Delete("neighbour")
+	awaitAllocated(l, "growing", 8)
+	if records := recordsOf(t, "growing"); len(records) > 0 {
+		t.Errorf("the deferred resize left records %q", records)
+	}
+}
+
+func awaitAllocated(l *lab.Lab, name string, cpus int64) {
+	l.Await(name, "resized", func(pod *v1.Pod) bool {
+		return resizePending(pod) == nil && pod.Status.ContainerStatuses[0].AllocatedResources.Cpu().Value() == cpus
+	})
+}
+
+func resizePending(pod *v1.Pod) *v1.PodCondition {
+	if i := slices.IndexFunc(pod.Status.Conditions, func(c v1.PodCondition) bool { return c.Type == v1.PodResizePending }); i >= 0 {
+		return &pod.Status.Conditions[i]
+	}
+	return nil
+}
+
+func TestRestartLosesNoPod(t *testing.T) {
+	const count = 30
+	l := lab.Begin(t, enforcing)
+	l.Advertise(cores, "16000")
+	for i := range count {
+		l.Submit(lab.Pod(fmt.Sprint("resident-", i), "cpu=500m", cores+"=100"))
+	}
+	containers := map[string]string{}
+	for _, pod := range l.Pods() {
+		containers[pod.Name] = l.AwaitRunning(pod.Name).Status.ContainerStatuses[0].ContainerID
+	}
+
+	l.StopKubelet()
+	l.ChangeNode(lab.Withdraw)
+	l.StartKubelet(enforcing)
+
+	if admitted := l.Metric(decisions, `verdict="admit"`); admitted != count {
+		t.Errorf("the new kubelet admitted %v pods", admitted)
+	}
+	if newcomer := l.Submit(lab.Pod("newcomer", cores+"=100")); newcomer.Status.Reason != "WorkloadCapacityMissing" {
+		t.Errorf("a new pod is %s: %s", newcomer.Status.Phase, newcomer.Status.Reason)
+	}
+	for name, id := range containers {
+		if status := l.AwaitRunning(name).Status.ContainerStatuses[0]; status.ContainerID != id {
+			t.Errorf("pod %s has another container", name)
+		}
+	}
+}

@@ -1,0 +1,118 @@
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+)
+
+// Pod returns a pod that is bound to the node, as the lab has no scheduler. Its
+// one container makes the requests, each given as "cpu=2". An extended resource
+// gets the limit that it must have.
+func Pod(name string, requests ...string) *v1.Pod {
+	resources := v1.ResourceRequirements{Requests: v1.ResourceList{}, Limits: v1.ResourceList{}}
+	for _, request := range requests {
+		key, amount, _ := strings.Cut(request, "=")
+		resources.Requests[v1.ResourceName(key)] = resource.MustParse(amount)
+		if strings.Contains(key, "/") {
+			resources.Limits[v1.ResourceName(key)] = resource.MustParse(amount)
+		}
+	}
+	return &v1.Pod{
+		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
+		ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name},
+		Spec: v1.PodSpec{
+			NodeName: NodeName, TerminationGracePeriodSeconds: new(int64(1)),
+			Containers: []v1.Container{{Name: "app", Image: Image, ImagePullPolicy: v1.PullNever, Resources: resources}},
+		},
+	}
+}
+
+func (l *Lab) pods() corev1.PodInterface { return l.Client.CoreV1().Pods(metav1.NamespaceDefault) }
+
+// Create submits a pod, and does not wait for the kubelet.
+func (l *Lab) Create(pod *v1.Pod) *v1.Pod {
+	l.t.Helper()
+	created, err := l.pods().Create(context.Background(), pod, metav1.CreateOptions{})
+	l.must(err)
+	return created
+}
+
+// Resize submits the resources of pod, and does not wait for the kubelet.
+func (l *Lab) Resize(pod *v1.Pod) {
+	l.t.Helper()
+	patch, err := json.Marshal(v1.Pod{Spec: v1.PodSpec{Containers: []v1.Container{{Name: pod.Spec.Containers[0].Name, Resources: pod.Spec.Containers[0].Resources}}}})
+	l.must(err)
+	_, err = l.pods().Patch(context.Background(), pod.Name, types.StrategicMergePatchType, patch, metav1.PatchOptions{}, "resize")
+	l.must(err)
+}
+
+// Delete removes a pod at once. The kubelet hears of that before any later pod.
+func (l *Lab) Delete(name string) {
+	l.t.Helper()
+	l.must(l.pods().Delete(context.Background(), name, *metav1.NewDeleteOptions(0)))
+}
+
+// Pods returns the pods of the namespace default.
+func (l *Lab) Pods() []v1.Pod {
+	l.t.Helper()
+	list, err := l.pods().List(context.Background(), metav1.ListOptions{})
+	l.must(err)
+	return list.Items
+}
+
+// AddStaticPod writes a manifest, and returns the name that the kubelet gives the pod.
+func (l *Lab) AddStaticPod(pod *v1.Pod) string {
+	l.t.Helper()
+	hidden := filepath.Join(manifestDir, ".partial") // the kubelet must not read half a file
+	l.writePod(hidden, pod)
+	l.must(os.Rename(hidden, filepath.Join(manifestDir, pod.Name+".json")))
+	return pod.Name + "-" + NodeName
+}
+
+func (l *Lab) writePod(path string, pod *v1.Pod) {
+	l.t.Helper()
+	manifest, err := json.Marshal(pod)
+	l.must(err)
+	l.must(os.WriteFile(path, manifest, 0o600))
+}
+
+// Await returns the named pod once it meets a condition, which what describes.
+func (l *Lab) Await(name, what string, condition func(*v1.Pod) bool) (pod *v1.Pod) {
+	l.t.Helper()
+	l.Eventually(func() (err error) {
+		if pod, err = l.pods().Get(context.Background(), name, metav1.GetOptions{}); err == nil && !condition(pod) {
+			status, _ := json.Marshal(pod.Status)
+			err = fmt.Errorf("pod %s is not %s: %s", name, what, status)
+		}
+		return err
+	})
+	return pod
+}
+
+// AwaitVerdict returns the pod once the kubelet has admitted or rejected it.
+func (l *Lab) AwaitVerdict(name string) *v1.Pod {
+	l.t.Helper()
+	return l.Await(name, "judged", func(pod *v1.Pod) bool {
+		return pod.Status.Phase == v1.PodFailed || len(pod.Status.ContainerStatuses) > 0
+	})
+}
+
+// AwaitRunning returns the pod once it runs, and fails if it is rejected.
+func (l *Lab) AwaitRunning(name string) *v1.Pod {
+	l.t.Helper()
+	pod := l.Await(name, "started", func(pod *v1.Pod) bool { return pod.Status.Phase != v1.PodPending })
+	if pod.Status.Phase != v1.PodRunning {
+		l.t.Fatalf("pod %s is %s: %s: %s", name, pod.Status.Phase, pod.Status.Reason, pod.Status.Message)
+	}
+	return pod
+}
