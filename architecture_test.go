@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"internal/prepare", "internal/scheduler", "internal/source", "internal/kubeletconfig", "internal/inventory", "internal/snapshot"},
 	{"internal/simulate", "internal/preflight", "internal/explain"},
 	{"internal/report"},
-	{"fixtures", "internal/cli", "internal/schematest", "cmd", "hack"},
+	{"fixtures", "internal/cli", "internal/schematest", "internal/podtest", "cmd"},
 }
 
 // goList returns the lines that go list prints, split into words.

@@ -89,10 +89,11 @@ func (d Decision) Placement() predicates.Placement {
 }
 
 // Apply returns state as the decision leaves it: without the victims, and with
-// the pod if it is admitted.
+// the pod unless it is rejected. An Unknown pod is counted, so that its share
+// never looks free.
 func (d Decision) Apply(state *nodestate.State) *nodestate.State {
 	state = state.Without(d.Preempts...)
-	if d.Verdict != Admit {
+	if d.Verdict == Reject {
 		return state
 	}
 	if after := d.Placement().After; after != nil {

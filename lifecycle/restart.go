@@ -36,10 +36,7 @@ func (p *Pipeline) replay(state *nodestate.State, operation predicates.Operation
 		if d.Verdict == Reject {
 			d.noteRivals()
 		}
-		if state = d.Apply(state); d.Verdict == Unknown {
-			state = state.With(pod)
-		}
-		decisions[i] = d
+		decisions[i], state = d, d.Apply(state)
 	}
 	return decisions, state
 }

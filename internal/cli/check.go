@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	v1 "k8s.io/api/core/v1"
@@ -64,7 +66,7 @@ func (f *checkFlags) run(cmd *cobra.Command) error {
 	for i := range outcomes {
 		tally.Add(outcomes[i].Results...)
 	}
-	if tally.Pods() == 0 {
+	if tally.Pods() == 0 && !f.maxReplicas {
 		return errors.New(q.manifests[0].Origin.String() + ": there is no pod to check: the workloads have no replicas, or select none of the nodes")
 	}
 	err = f.output.print(cmd, headerOf(q.inventory, tally.Verdict()),
@@ -82,12 +84,13 @@ func (f *checkFlags) simulate(cmd *cobra.Command, q *question) ([]simulate.Outco
 	if _, err := f.selectedNodes(q.inventory); err != nil {
 		return nil, err
 	}
-	keep := everyPod
-	if f.emptyNode {
-		keep = isOnEveryNode
-	}
 	// A pod that names its node may name any of them.
-	nodes, err := simulatedNodes(q.inventory, q.inventory.Objects.Nodes, keep)
+	all, keep := q.inventory.Objects.Nodes, everyPod
+	if f.emptyNode {
+		all, keep = asNew(all), isOnEveryNode
+		q.inventory.Warnings = append(q.inventory.Warnings, "with --empty-node, each node is healthy and has only its DaemonSet and static pods")
+	}
+	nodes, err := simulatedNodes(q.inventory, all, keep)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +102,22 @@ func (f *checkFlags) simulate(cmd *cobra.Command, q *question) ([]simulate.Outco
 	case f.static:
 		return simulator.Static(q.manifests)
 	}
-	return simulator.Place(cmd.Context(), q.manifests)
+	outcomes, err := simulator.Place(cmd.Context(), q.manifests)
+	for _, workload := range q.unjudged {
+		outcomes = append(outcomes, simulator.Unjudged(workload))
+	}
+	return outcomes, err
+}
+
+// asNew returns the nodes without the passing troubles that a new one would not have.
+func asNew(nodes []*v1.Node) []*v1.Node {
+	fresh := make([]*v1.Node, len(nodes))
+	for i, node := range nodes {
+		fresh[i] = node.DeepCopy()
+		fresh[i].Spec.Unschedulable, fresh[i].Status.Conditions = false, nil
+		fresh[i].Spec.Taints = slices.DeleteFunc(fresh[i].Spec.Taints, func(t v1.Taint) bool { return strings.HasPrefix(t.Key, "node.kubernetes.io/") })
+	}
+	return fresh
 }
 
 func isOnEveryNode(pod *v1.Pod) bool {

@@ -17,6 +17,9 @@ import (
 	"github.com/nodefit/nodefit/lifecycle"
 )
 
+// localRoot is where to look for a running kubelet. Tests point it away from their machine.
+var localRoot = "/"
+
 // commonFlags are the flags of every command that reads a cluster.
 type commonFlags struct {
 	source  source.Options
@@ -42,7 +45,7 @@ func (f *commonFlags) checks() []lifecycle.Option {
 func (f *commonFlags) load(cmd *cobra.Command) (*inventory.Inventory, error) {
 	progress := newProgress(cmd.ErrOrStderr())
 	defer progress.clear()
-	f.source.Stdin, f.source.Progress = cmd.InOrStdin(), progress.update
+	f.source.Stdin, f.source.Progress, f.source.LocalRoot = cmd.InOrStdin(), progress.update, localRoot
 	return source.Load(cmd.Context(), f.source)
 }
 

@@ -36,6 +36,7 @@ func (f *manifestFlags) addTo(cmd *cobra.Command) {
 // question is the manifests with the cluster that they are put to.
 type question struct {
 	manifests []objects.Manifest
+	unjudged  []objects.Unjudged
 	inventory *inventory.Inventory
 	options   simulate.Options
 }
@@ -70,8 +71,12 @@ func (f *manifestFlags) read(cmd *cobra.Command) (*question, error) {
 		}
 	}
 	inv.Objects.Apply(supporting)
+	if infrastructure := supporting.Infrastructure; infrastructure != nil {
+		inv.Objects.Infrastructure = infrastructure
+		inv.Partitioned = inv.Partitioned || inventory.SaysPartitioned(infrastructure)
+	}
 	inv.Warnings = append(inv.Warnings, supporting.Warnings...)
-	return &question{manifests, inv, simulate.Options{
+	return &question{manifests, supporting.Unjudged, inv, simulate.Options{
 		Namespace: namespace, Node: f.source.Node, Plugins: plugins,
 		Checks: f.checks(), Strict: f.strict, Assumptions: inv.Assumptions,
 	}}, nil

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"os"
@@ -20,6 +21,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
 
 func TestMain(m *testing.M) {
+	localRoot = cmp.Or(os.Getenv("WORK"), "testdata")
 	main := func() { os.Exit(Main()) }
 	testscript.Main(m, map[string]func(){"nodefit": main, "kubectl-nodefit": main})
 }

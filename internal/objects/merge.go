@@ -3,6 +3,7 @@ package objects
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"reflect"
 
@@ -29,16 +30,27 @@ func (s *Set) Merge(other *Set) error {
 	return s.SetInfrastructure(*other.Infrastructure)
 }
 
-// Apply adds other's typed objects to s, replacing those of the same name as
-// kubectl apply would.
+// Apply adds other's typed objects to s, replacing those of the same name. As
+// with kubectl apply, they keep the annotations that the new object does not set.
 func (s *Set) Apply(other *Set) {
 	index := NewIndex(s)
 	for o := range other.All() {
 		l := s.listFor(o)
 		if i, held := index.place(l, o); held {
-			l.put(i, o)
+			l.put(i, withAnnotationsOf(l.at(i), o))
 		}
 	}
+}
+
+func withAnnotationsOf(old, applied Object) Object {
+	if len(old.GetAnnotations()) == 0 {
+		return applied
+	}
+	annotations := maps.Clone(old.GetAnnotations())
+	maps.Copy(annotations, applied.GetAnnotations())
+	merged := applied.DeepCopyObject().(Object)
+	merged.SetAnnotations(annotations)
+	return merged
 }
 
 // SetInfrastructure fails if s already holds a different Infrastructure.

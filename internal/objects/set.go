@@ -35,9 +35,16 @@ type Set struct {
 
 	// Records are a snapshot's own items.
 	Records []Record
+	// Unjudged are the objects among manifests that make pods in ways of their own.
+	Unjudged []Unjudged
 	// Warnings concern input that no Manifest stands for, such as a misspelt
 	// field in a LimitRange or a workload of a kind that cannot be judged.
 	Warnings []string
+}
+
+// Unjudged is a workload of a kind that nodefit does not know, such as an Argo Rollout.
+type Unjudged struct {
+	Kind, Namespace, Name string
 }
 
 // Record is an item of API version nodefit/v1, left for its owner to decode.
@@ -68,6 +75,8 @@ type Manifest struct {
 	// Object is a Pod, Deployment, ReplicaSet, StatefulSet, DaemonSet, Job or CronJob.
 	Object Object
 	Origin Origin
+	// Unserved is the API server's refusal of the kind or apiVersion as written, if any.
+	Unserved string
 	// Warnings name likely mistakes, such as a misspelt field.
 	Warnings []string
 }

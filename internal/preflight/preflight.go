@@ -14,7 +14,6 @@ import (
 	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
-	"github.com/nodefit/nodefit/predicates"
 )
 
 // Forecast is what a restart does to one node.
@@ -88,19 +87,13 @@ func Run(pipeline *lifecycle.Pipeline, node *v1.Node, pods []*v1.Pod, facts node
 	return forecast, nil
 }
 
-// resultsOf also turns the results of preempted pods, which were admitted first.
 func resultsOf(decisions []lifecycle.Decision, after *nodestate.State) []simulate.Result {
 	results := make([]simulate.Result, len(decisions))
+	inOrder := make([]*simulate.Result, len(decisions))
 	for i, d := range decisions {
-		results[i] = simulate.FromDecision(d, after)
-		for _, victim := range d.Preempts {
-			r := &results[slices.IndexFunc(decisions, func(earlier lifecycle.Decision) bool { return earlier.Pod == victim })]
-			r.Verdict, r.RefusedBy, r.Reason, r.Message = lifecycle.Reject, simulate.Kubelet, "Preempting", "Preempted in order to admit critical pod"
-			finding := predicates.Reject(r.Reason, r.Message, predicates.Note{Text: "admitted, and then killed to make room for " + footprint.Name(d.Pod)})
-			finding.Check = simulate.PreemptionCheck
-			r.Findings = append(r.Findings, finding)
-		}
+		results[i], inOrder[i] = simulate.FromDecision(d, after), &results[i]
 	}
+	simulate.MarkPreempted(inOrder)
 	return results
 }
 

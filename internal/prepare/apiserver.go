@@ -164,6 +164,9 @@ func (r request) noteMissingNamespace() {
 	if r.options.Plugins.nodeSelector != nil || r.options.Plugins.tolerations != nil {
 		r.assume("namespace %s, which is not in the state, sets no node selector or tolerations", name)
 	}
+	if len(r.namespaces) > 0 && len(r.limitRanges[name]) == 0 && name != metav1.NamespaceDefault {
+		r.assume("namespace %s, which the state does not list, will exist and have no LimitRange", name)
+	}
 	if !r.stored && len(r.limitRanges) == 0 && len(r.namespaces) == 0 && (leavesOpen(r.pod, v1.ResourceCPU) || leavesOpen(r.pod, v1.ResourceMemory)) {
 		r.assume("namespace %s, which is not in the state, has no LimitRange to supply missing requests", name)
 	}

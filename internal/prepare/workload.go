@@ -38,10 +38,13 @@ type Workload struct {
 	Namespace, Name string
 	// Replicas is how many pods run at once: in all, or on each node if PerNode.
 	Replicas int
+	// ScaledElsewhere says that the manifest leaves replicas out, as for an
+	// autoscaler. Applying it then keeps the number that runs.
+	ScaledElsewhere bool
 
-	template *v1.PodTemplateSpec
-	selector labels.Selector
-	maxSurge intstr.IntOrString
+	template                 *v1.PodTemplateSpec
+	selector                 labels.Selector
+	maxSurge, maxUnavailable intstr.IntOrString
 	// statefulSet is nil for other kinds.
 	statefulSet *appsv1.StatefulSetSpec
 }
@@ -76,6 +79,10 @@ func NewWorkload(object objects.Object, namespace string) (*Workload, error) {
 		err = w.setJob("spec", &o.Spec)
 	case *batchv1.CronJob:
 		w.Kind = kindCronJob
+		if cmp.Or(o.Spec.ConcurrencyPolicy, batchv1.AllowConcurrent) == batchv1.AllowConcurrent {
+			// The next run starts beside one that is still going.
+			w.maxSurge, w.maxUnavailable = intstr.FromString("100%"), intstr.FromString("100%")
+		}
 		err = w.setJob("spec.jobTemplate.spec", &o.Spec.JobTemplate.Spec)
 	default:
 		return nil, fmt.Errorf("%T is not a workload", object)
@@ -90,7 +97,7 @@ func NewWorkload(object objects.Object, namespace string) (*Workload, error) {
 }
 
 func (w *Workload) setReplicas(path string, count *int32) error {
-	w.Replicas = int(ptr.Deref(count, 1))
+	w.Replicas, w.ScaledElsewhere = int(ptr.Deref(count, 1)), count == nil && path == "spec.replicas"
 	if w.Replicas < 0 || w.Replicas > MaxReplicas {
 		return fmt.Errorf("%s: %d is not between 0 and %d", path, w.Replicas, MaxReplicas)
 	}
@@ -123,6 +130,7 @@ func (w *Workload) setDeploymentSurge(strategy appsv1.DeploymentStrategy) error 
 	if strategy.Type == appsv1.RecreateDeploymentStrategyType {
 		return nil
 	}
+	w.maxUnavailable = ptr.Deref(orZero(strategy.RollingUpdate).MaxUnavailable, intstr.FromString("25%"))
 	return w.setSurge("spec.strategy", ptr.Deref(orZero(strategy.RollingUpdate).MaxSurge, intstr.FromString("25%")))
 }
 
@@ -153,4 +161,10 @@ func (w *Workload) Surge() int {
 	// setSurge has seen that this cannot fail.
 	count, _ := intstr.GetScaledValueFromIntOrPercent(&w.maxSurge, w.Replicas, true)
 	return min(count, w.Replicas)
+}
+
+// WaitsForSurge reports whether a rollout stops no old pod before a new one runs.
+func (w *Workload) WaitsForSurge() bool {
+	mayStop, _ := intstr.GetScaledValueFromIntOrPercent(&w.maxUnavailable, w.Replicas, false) // 0 if malformed
+	return w.Surge() > 0 && mayStop <= 0
 }

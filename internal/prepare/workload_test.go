@@ -51,7 +51,7 @@ func TestReplicasAndSurge(t *testing.T) {
 		{web[batchv1.Job]("parallelism: 5"), "job/web", 5, 0},
 		{web[batchv1.Job]("parallelism: 1000000, completions: 2"), "job/web", 2, 0},
 		{parse[batchv1.Job]("metadata: {generateName: web-}"), "job/web-xxxxx", 1, 0},
-		{web[batchv1.CronJob]("jobTemplate: {spec: {parallelism: 3}}"), "cronjob/web", 3, 0},
+		{web[batchv1.CronJob]("jobTemplate: {spec: {parallelism: 3}}"), "cronjob/web", 3, 3},
 	} {
 		if w := workloadOf(t, tc.object); w.String() != tc.name || w.Replicas != tc.replicas || w.Surge() != tc.surge {
 			t.Errorf("got %s with %d replicas and a surge of %d, want %+v", w, w.Replicas, w.Surge(), tc)

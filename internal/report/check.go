@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefit/nodefit/internal/simulate"
+	"github.com/nodefit/nodefit/lifecycle"
 )
 
 // Check is the document that the check command prints.
@@ -28,7 +29,8 @@ type Manifest struct {
 	Replicas  int    `json:"replicas"`
 	Placed    int    `json:"placed"`
 	// Replaces counts the running pods that give way to it.
-	Replaces    int         `json:"replaces,omitempty"`
+	Replaces int `json:"replaces,omitempty"`
+	// MaxReplicas is absent if it was not asked for, or is unknown.
 	MaxReplicas *int        `json:"maxReplicas,omitempty"`
 	Surge       *Surge      `json:"surge,omitempty"`
 	Nodes       []NodeGroup `json:"nodes,omitempty"`
@@ -38,6 +40,8 @@ type Manifest struct {
 type Surge struct {
 	Replicas int `json:"replicas"`
 	Placed   int `json:"placed"`
+	// Stuck says that none fits, and no old pod may stop until one does.
+	Stuck bool `json:"stuck,omitempty"`
 }
 
 // NodeGroup is the nodes that give a manifest's first pod the same answer. The
@@ -79,11 +83,11 @@ func manifestOf(o *simulate.Outcome) Manifest {
 	if o.Workload == "" && len(o.Results) > 0 {
 		m.Pod = o.Results[0].Pod
 	}
-	if o.MaxReplicas != nil {
+	if most := o.MaxReplicas; most != nil && (most.Limit == nil || most.Limit.Verdict != lifecycle.Unknown) {
 		m.MaxReplicas = &o.MaxReplicas.Fit
 	}
 	if o.Surge != nil {
-		m.Surge = &Surge{o.Surge.Wanted, o.Surge.Fit}
+		m.Surge = &Surge{o.Surge.Wanted, o.Surge.Fit, o.Surge.Stuck}
 	}
 	for _, group := range o.Survey {
 		r := &group.Sample

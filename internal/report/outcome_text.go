@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/internal/words"
@@ -32,33 +33,47 @@ func (t *Text) Outcome(o *simulate.Outcome) {
 		t.spread(o)
 		return
 	}
+	if len(o.Results) == 0 {
+		t.headline("SKIP", yellow, o.Workload+" in "+o.Namespace+": it has no replicas, or as a DaemonSet it selects or tolerates none of the nodes")
+		t.spread(o)
+		return
+	}
 	var tally Tally
 	tally.Add(o.Results...)
-	subject := "the static pod"
-	if o.Workload != "" {
-		subject = o.Workload + " in " + o.Namespace
+	subject := o.Workload + " in " + o.Namespace + ": "
+	if o.Workload == "" {
+		subject = "static pod " + strings.TrimSuffix(o.Results[0].Pod, "-"+o.Results[0].Node) + ": "
 	}
-	if len(o.Results) == 0 {
-		t.headline("SKIP", yellow, subject+": it would have no pods here")
-		return
-	}
-	t.verdict(tally.Verdict(), fmt.Sprintf("%s: %d of %s fit", subject, o.Placed, words.Count(len(o.Results), "replica")))
+	t.verdict(tally.Verdict(), subject+fmt.Sprintf("%d of %d replicas fit", o.Placed, len(o.Results)))
 	t.placements(o.Results)
 	t.spread(o)
-	if i := slices.IndexFunc(o.Results, func(r simulate.Result) bool { return r.Verdict == tally.Verdict() }); tally.Verdict() != lifecycle.Admit {
-		t.Result(&o.Results[i])
+	i := slices.IndexFunc(o.Results, func(r simulate.Result) bool { return r.Verdict == tally.Verdict() })
+	explained := o.Results[i]
+	t.otherFindings(o.Results, &explained)
+	if tally.Verdict() == lifecycle.Admit {
+		t.findings(&explained)
 		return
 	}
-	t.findings(&o.Results[0])
-	for i := 1; i < len(o.Results); i++ {
-		t.victims(&o.Results[i])
+	if len(o.Results) > 1 && explained.Hint != "" {
+		explained.Hint += " (tried for this one replica)"
 	}
+	t.Result(&explained)
 }
 
-func (t *Text) victims(r *simulate.Result) {
-	for _, finding := range r.Findings {
-		if finding.Check == simulate.PreemptionCheck {
-			t.row(warned, "preemption", r.Pod+" on "+r.Node+": "+finding.Evidence.String())
+// otherFindings writes, once each, the warnings and assumptions of admitted
+// replicas that the explained one does not share.
+func (t *Text) otherFindings(results []simulate.Result, explained *simulate.Result) {
+	var seen distinct
+	for _, finding := range explained.Findings {
+		seen.add(finding.String())
+	}
+	for i := range results {
+		for _, finding := range results[i].Findings {
+			matters := finding.Severity == predicates.Warning || finding.Severity == predicates.Assumption
+			if matters && results[i].Verdict == lifecycle.Admit && !seen.seen[finding.String()] {
+				seen.add(finding.String())
+				t.row(severityMarks[finding.Severity], labelOf(finding), "on "+results[i].Node+": "+finding.Evidence.String())
+			}
 		}
 	}
 }
@@ -87,14 +102,17 @@ func (t *Text) spread(o *simulate.Outcome) {
 		t.group(&o.Survey[i])
 	}
 	if o.Replaces > 0 {
-		t.row(informs, "replaces", words.Count(o.Replaces, "running pod")+" of its own")
+		t.row(informs, "replaces", words.Count(o.Replaces, "running pod"))
 	}
 	if surge := o.Surge; surge != nil {
-		text := fmt.Sprintf("a rollout adds %s beside the running ones, of which %d would fit", words.Count(surge.Wanted, "pod"), surge.Fit)
+		text := fmt.Sprintf("%s beside the running ones, and %d would fit", words.Count(surge.Wanted, "more pod"), surge.Fit)
 		if surge.Limit == nil {
 			t.row(passed, "surge", text)
 		} else {
 			t.row(warned, "surge", text+"; the next "+fate(surge.Limit))
+		}
+		if surge.Stuck {
+			t.row(warned, "rollout", "would be stuck: no old pod may stop until a new one runs")
 		}
 	}
 	if most := o.MaxReplicas; most != nil {
@@ -102,7 +120,11 @@ func (t *Text) spread(o *simulate.Outcome) {
 		if most.Limit != nil {
 			text += "; the next " + fate(most.Limit)
 		}
-		t.row(informs, "at most", text)
+		if most.Limit != nil && most.Limit.Verdict == lifecycle.Unknown {
+			t.row(doubted, "at least", text)
+		} else {
+			t.row(informs, "at most", text)
+		}
 	}
 }
 
@@ -121,7 +143,7 @@ func (t *Text) group(group *simulate.Group) {
 	label, nodes := words.Count(len(group.Nodes), "node"), words.Some(group.Nodes, listedNames)
 	switch {
 	case r.Verdict == lifecycle.Admit:
-		t.row(passed, label, "it fits on "+nodes)
+		t.row(passed, label, "the first would fit on "+nodes)
 		return
 	case r.Verdict == lifecycle.Unknown:
 		t.row(doubted, label, "unknown on "+nodes)

@@ -34,7 +34,7 @@ var labels = map[string]string{
 	simulate.InputCheck:                "input",
 	simulate.APIServerCheck:            "API server",
 	simulate.SchedulerCheck:            "scheduler",
-	simulate.PreemptionCheck:                       "preemption",
+	simulate.PreemptionCheck:           "preemption",
 	"ArrivalOrder":                     "order",
 }
 
@@ -115,11 +115,18 @@ func isRoutine(finding predicates.Finding) bool {
 	return ok && change.Step == "DefaultTolerationSeconds"
 }
 
-func (t *Text) finding(finding predicates.Finding, state *nodestate.State) {
-	m, label := severityMarks[finding.Severity], cmp.Or(labels[finding.Check], finding.Check)
+func labelOf(finding predicates.Finding) string {
 	if finding.Severity == predicates.Assumption {
-		label = "assumed"
+		return "assumed"
 	}
+	if _, ok := finding.Evidence.(simulate.Change); ok {
+		return "changed"
+	}
+	return cmp.Or(labels[finding.Check], finding.Check)
+}
+
+func (t *Text) finding(finding predicates.Finding, state *nodestate.State) {
+	m, label := severityMarks[finding.Severity], labelOf(finding)
 	switch evidence := finding.Evidence.(type) {
 	case nil:
 		t.row(m, label, finding.Message())
@@ -132,6 +139,7 @@ func (t *Text) finding(finding predicates.Finding, state *nodestate.State) {
 	case predicates.Placement:
 		t.row(m, "placement", evidence.String())
 	case predicates.Gap:
+		// Any other command is listed at the end.
 		if t.row(m, label, evidence.Text); finding.Check == simulate.APIServerCheck && evidence.Fetch != "" {
 			t.command(textColumn, evidence.Fetch)
 		}

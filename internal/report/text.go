@@ -200,5 +200,3 @@ func wrap(text string, room int) []string {
 	}
 	return lines
 }
-
-func (t *Text) share(amount, holder string) { t.shares([]share{{amount, holder}}) }

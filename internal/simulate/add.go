@@ -18,7 +18,8 @@ func (s *Simulator) Add(manifests []objects.Manifest) ([]Outcome, error) {
 	}
 	outcomes := make([]Outcome, len(subjects))
 	for i := range subjects {
-		outcomes[i].Replaces = s.remove(subjects[i].replaces)
+		s.remove(subjects[i].replaces)
+		outcomes[i].Replaces = len(subjects[i].replaces)
 	}
 	for i := range subjects {
 		for _, manifest := range s.podsOnFirstNode(&subjects[i]) {

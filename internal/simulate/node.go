@@ -2,16 +2,15 @@ package simulate
 
 import (
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/scheduler"
-	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
-	"github.com/nodefit/nodefit/predicates"
 )
 
 // Node is one node as its kubelet and the scheduler each count it. It never changes.
@@ -21,27 +20,46 @@ type Node struct {
 
 // NewNode returns a node with the pods that are bound to it.
 func NewNode(node *v1.Node, pods []*v1.Pod, facts nodestate.Facts) Node {
+	pods = withDistinctUIDs(pods)
 	return Node{nodestate.New(node, pods, facts), scheduler.NewState(node, pods, facts)}
+}
+
+// withDistinctUIDs mends state in which a pod was copied with its UID, so that
+// removing one does not remove both.
+func withDistinctUIDs(pods []*v1.Pod) []*v1.Pod {
+	seen := make(map[types.UID]bool, len(pods))
+	distinct := slices.Clone(pods)
+	for i, pod := range pods {
+		if pod.UID != "" && seen[pod.UID] {
+			copied := *pod
+			copied.UID += types.UID("/" + footprint.Name(pod))
+			distinct[i] = &copied
+		}
+		seen[pod.UID] = true
+	}
+	return distinct
 }
 
 // Name returns the Node's name.
 func (n Node) Name() string { return n.Kubelet.Node().Name }
 
-// With returns the node with pod counted, whether it fits or not.
+// With returns the node with pod counted, whether it fits or not, in place of
+// any pod with its UID.
 func (n Node) With(pod *v1.Pod) Node {
-	n = n.Without(pod)
-	return Node{n.Kubelet.With(pod), n.Scheduler.With(pod)}
+	return Node{n.Kubelet.With(pod), n.Scheduler.Without(pod).With(pod)}
 }
 
-// Without returns the node with no pods of the same names as pods.
+// Without returns the node without the pods. It goes by UID, since the made-up
+// names of two workloads' pods can be the same, and otherwise by name, since a
+// static pod and its mirror differ in UID.
 func (n Node) Without(pods ...*v1.Pod) Node {
-	// Names, since a static pod and its mirror differ in UID.
-	named := make([]*v1.Pod, len(pods))
+	keys := make([]*v1.Pod, len(pods))
 	for i, pod := range pods {
-		named[i] = &v1.Pod{}
-		named[i].Namespace, named[i].Name = pod.Namespace, pod.Name
+		if keys[i] = pod; n.Kubelet.Pod(pod.UID) == nil || footprint.IsStatic(pod) {
+			keys[i] = &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
+		}
 	}
-	return Node{n.Kubelet.Without(named...), n.Scheduler.Without(named...)}
+	return Node{n.Kubelet.Without(keys...), n.Scheduler.Without(keys...)}
 }
 
 // After returns the node as a result leaves it. A pod whose verdict is unknown
@@ -58,10 +76,7 @@ func (n Node) After(r *Result) Node {
 	if holdings := d.Placement().After; holdings != nil {
 		n.Kubelet = n.Kubelet.WithHoldings(holdings)
 	}
-	if d.Resize == lifecycle.Accepted {
-		n.Scheduler = n.Scheduler.Without(d.Pod)
-	}
-	return Node{n.Kubelet.With(d.Pod), n.Scheduler.With(d.Pod)}
+	return n.With(d.Pod)
 }
 
 // load is the mean share of CPU and memory in use, by which the scheduler spreads pods.
@@ -71,68 +86,4 @@ func (n Node) load() (sum float64) {
 		sum += float64(n.Scheduler.Used(name)) / float64(max(allocatable, 1))
 	}
 	return sum / 2
-}
-
-// judge puts a stored pod to the node's kubelet and, unless left out, to the scheduler.
-func (s *Simulator) judge(pod *v1.Pod, node Node) Result {
-	r := FromDecision(s.pipeline.Admit(pod, node.Kubelet), node.Kubelet)
-	_, nodeUnknown := node.Kubelet.Facts().Unreadable[nodestate.SourceNode]
-	if s.options.KubeletOnly || nodeUnknown || footprint.IsStatic(pod) {
-		return r
-	}
-	view := &SchedulerView{Bypassed: pod.Spec.NodeName != "", Objections: scheduler.Filter(pod, node.Scheduler)}
-	r.Scheduler = view
-	if len(view.Objections) > 0 && !view.Bypassed && r.Verdict != lifecycle.Reject {
-		var messages []string
-		for _, objection := range view.Objections {
-			messages = append(messages, objection.Message)
-		}
-		r.Verdict, r.RefusedBy, r.Reason, r.Message = lifecycle.Reject, Scheduler, v1.PodReasonUnschedulable, strings.Join(slices.Compact(messages), ", ")
-		r.State = node.Kubelet
-	}
-	r.Findings = append(r.Findings, schedulerFindings(&r, pod, node)...)
-	return r
-}
-
-func schedulerFindings(r *Result, pod *v1.Pod, node Node) (findings []predicates.Finding) {
-	view := r.Scheduler
-	severity := predicates.Warning
-	if r.RefusedBy == Scheduler {
-		severity = predicates.Rejection
-	}
-	var details []string
-	for _, objection := range view.Objections {
-		if !kubeletAgrees(r, objection) {
-			details = append(details, objection.Detail)
-		}
-	}
-	if len(details) > 0 {
-		findings = append(findings, note(SchedulerCheck, severity, "would not place it here: "+strings.Join(details, "; ")))
-	}
-	if view.Bypassed {
-		return findings
-	}
-	if r.Loops() {
-		findings = append(findings, note(SchedulerCheck, predicates.Warning,
-			"would place it here, and the kubelet refuses it: a controller will replace it again and again, piling up Failed pods"))
-	}
-	if slices.ContainsFunc(view.Objections, isShortage) && scheduler.MayPreempt(pod, node.Scheduler.Pods()) {
-		findings = append(findings, note(SchedulerCheck, predicates.Info, "may make room by evicting pods of lower priority, which is not judged"))
-	}
-	if constraints := scheduler.Unjudged(pod); len(constraints) > 0 {
-		findings = append(findings, note(SchedulerCheck, predicates.Warning, "not judged: the pod also depends on "+words.List(constraints)))
-	}
-	return findings
-}
-
-func isShortage(objection scheduler.Objection) bool {
-	_, ok := objection.Evidence.(predicates.Shortage)
-	return ok
-}
-
-// kubeletAgrees reports whether the kubelet's findings already say the same.
-func kubeletAgrees(r *Result, objection scheduler.Objection) bool {
-	return objection.Evidence != nil && slices.ContainsFunc(r.Kubelet.Findings, func(f predicates.Finding) bool {
-		return f.Severity == predicates.Rejection && f.Evidence != nil && f.Evidence.String() == objection.Evidence.String()
-	})
 }

@@ -1,9 +1,11 @@
 package simulate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/prepare"
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/predicates"
 )
 
 // Outcome is what becomes of one manifest.
@@ -31,123 +34,120 @@ type Outcome struct {
 	MaxReplicas *Count
 }
 
-// Surge is how the extra pods of a rollout fare while the old ones still run.
-type Surge struct {
-	Wanted int
-	Count
+// Unjudged returns the outcome of a workload whose pods cannot be told.
+func (s *Simulator) Unjudged(workload objects.Unjudged) Outcome {
+	namespace := cmp.Or(workload.Namespace, s.options.Namespace)
+	gap := predicates.Gap{Text: "nodefit does not know what pods a " + workload.Kind + " makes: check its template as a Deployment, or leave it out"}
+	return Outcome{Workload: strings.ToLower(workload.Kind) + "/" + workload.Name, Namespace: namespace, Results: []Result{{
+		Pod: namespace + "/" + workload.Name, Verdict: lifecycle.Unknown,
+		Findings: []predicates.Finding{{Check: InputCheck, Severity: predicates.Unknown, Evidence: gap}},
+	}}}
 }
 
-// Count is a number of pods that fit.
-type Count struct {
-	Fit int
-	// Limit is the result of the first pod that does not, if there is one.
-	Limit *Result
-}
-
-// Place admits the manifests' pods one after another. Running pods that they
-// replace leave first. An error means bad input, and names its place.
+// Place admits the manifests' pods one after another: those of DaemonSets first,
+// which have no choice of node, and then in order. Running pods that they replace
+// leave beforehand. An error means bad input, and names its place.
 func (s *Simulator) Place(ctx context.Context, manifests []objects.Manifest) ([]Outcome, error) {
 	subjects, err := s.subjects(manifests)
 	if err != nil {
 		return nil, err
 	}
-	today := s.fork()
 	outcomes := make([]Outcome, len(subjects))
+	var daemons, others []int
 	for i := range subjects {
-		outcomes[i].Replaces = s.remove(subjects[i].replaces)
-	}
-	for i := range subjects {
-		if err := s.placeSubject(ctx, &subjects[i], today, &outcomes[i]); err != nil {
-			return nil, fmt.Errorf("%s: %w", subjects[i].Origin, err)
+		sub := &subjects[i]
+		if err := s.makeWay(sub); err != nil {
+			return nil, fmt.Errorf("%s: %w", sub.Origin, err)
+		}
+		if sub.perNode() {
+			daemons = append(daemons, i)
+		} else {
+			others = append(others, i)
 		}
 	}
-	return outcomes, nil
-}
-
-// remove takes pods off their nodes, and returns how many of them counted.
-func (s *Simulator) remove(pods []*v1.Pod) (removed int) {
-	for _, pod := range pods {
-		if i, ok := s.byName[pod.Spec.NodeName]; ok && !footprint.IsFinished(pod) {
-			before := s.nodes[i].Kubelet.Used(v1.ResourcePods)
-			s.nodes[i] = s.nodes[i].Without(pod)
-			removed += int(before - s.nodes[i].Kubelet.Used(v1.ResourcePods))
-		}
+	order := slices.Concat(daemons, others)
+	for _, i := range order {
+		outcomes[i] = s.placeSubject(ctx, &subjects[i])
 	}
-	return removed
+	settle(outcomes, order)
+	for i := range subjects {
+		s.addHeadroom(ctx, &subjects[i], &outcomes[i])
+	}
+	return outcomes, ctx.Err()
 }
 
-func (s *Simulator) placeSubject(ctx context.Context, sub *subject, today *Simulator, outcome *Outcome) error {
+// makeWay finds the nodes in question, and takes from them the pods that the
+// subject replaces. Its pods elsewhere stay.
+func (s *Simulator) makeWay(sub *subject) (err error) {
 	first := sub.replica(0)
-	nodes, err := s.candidates(first.Spec.NodeName)
-	if err != nil {
+	if sub.nodes, err = s.candidates(first.Spec.NodeName); err != nil {
 		return err
 	}
-	if err := checkRange(s.api.Create(first).Pod, s.profile); err != nil {
-		return err
+	if sub.perNode() {
+		sub.nodes = slices.DeleteFunc(sub.nodes, func(i int) bool { return !sub.workload.Wants(s.nodes[i].Kubelet.Node(), s.profile) })
 	}
-	replicas := 1
+	sub.replaces = slices.DeleteFunc(sub.replaces, func(pod *v1.Pod) bool {
+		i, known := s.byName[pod.Spec.NodeName]
+		_, inQuestion := slices.BinarySearch(sub.nodes, i)
+		return !known || !inQuestion || footprint.IsFinished(pod)
+	})
+	s.remove(sub.replaces)
+	return checkRange(s.create(sub, first).Pod, s.profile)
+}
+
+// remove takes pods off their nodes.
+func (s *Simulator) remove(pods []*v1.Pod) {
+	for _, pod := range pods {
+		if i, ok := s.byName[pod.Spec.NodeName]; ok {
+			s.nodes[i] = s.nodes[i].Without(pod)
+		}
+	}
+}
+
+func (s *Simulator) placeSubject(ctx context.Context, sub *subject) Outcome {
+	outcome, replicas := Outcome{Replaces: len(sub.replaces)}, 1
 	if w := sub.workload; w != nil {
 		outcome.Workload, outcome.Namespace, replicas = w.String(), w.Namespace, w.Replicas
 	}
-	if s.options.MaxReplicas && !sub.perNode() {
-		replicas = max(replicas, 1)
-		outcome.MaxReplicas = new(s.fork().count(ctx, sub, nodes, 0, prepare.MaxReplicas))
-	}
-	if sub.workload != nil && outcome.Replaces > 0 && sub.workload.Surge() > 0 {
-		outcome.Surge = today.fork().surge(ctx, sub, nodes)
-	}
-
 	if sub.perNode() {
-		outcome.Results = s.placeDaemons(sub, nodes, "")
-	} else {
-		outcome.Results, outcome.Survey = s.placeReplicas(ctx, sub, nodes, replicas)
+		if outcome.Results = s.placeDaemons(sub, ""); len(outcome.Results) > 1 {
+			outcome.Survey = groupByAnswer(outcome.Results)
+		}
+		return outcome
 	}
-	if sub.perNode() && len(outcome.Results) > 1 {
-		outcome.Survey = groupByAnswer(outcome.Results)
-	}
-	outcome.Placed = countOf(outcome.Results).Fit
-	return ctx.Err()
-}
-
-func (s *Simulator) placeReplicas(ctx context.Context, sub *subject, nodes []int, replicas int) (results []Result, survey []Group) {
-	spreader := s.newSpreader(sub, nodes)
+	spreader := s.newSpreader(sub)
 	for i := 0; i < replicas && ctx.Err() == nil; i++ {
-		results = append(results, spreader.next(i))
+		outcome.Results = append(outcome.Results, spreader.next(i))
 	}
-	return results, spreader.survey
+	outcome.Survey = spreader.survey
+	return outcome
 }
 
-// count places replicas, numbered from first, until one does not fit.
-func (s *Simulator) count(ctx context.Context, sub *subject, nodes []int, first, most int) (count Count) {
-	spreader := s.newSpreader(sub, nodes)
-	for ; count.Fit < most && ctx.Err() == nil; count.Fit++ {
-		if r := spreader.next(first + count.Fit); r.Verdict != lifecycle.Admit {
-			count.Limit = &r
-			break
+// settle counts the pods that are placed and stay. order gives the indexes of
+// the outcomes as they were admitted, and is nil if that is their own order.
+func settle(outcomes []Outcome, order []int) {
+	var results []*Result
+	for i := range outcomes {
+		if order != nil {
+			i = order[i]
+		}
+		for j := range outcomes[i].Results {
+			results = append(results, &outcomes[i].Results[j])
 		}
 	}
-	return count
-}
-
-func (s *Simulator) surge(ctx context.Context, sub *subject, nodes []int) *Surge {
-	if sub.perNode() {
-		results := s.placeDaemons(sub, nodes, "-next")
-		return &Surge{Wanted: len(results), Count: countOf(results)}
+	MarkPreempted(results)
+	for i := range outcomes {
+		outcomes[i].Placed = countOf(outcomes[i].Results).Fit
 	}
-	wanted := sub.workload.Surge()
-	return &Surge{Wanted: wanted, Count: s.count(ctx, sub, nodes, sub.workload.Replicas, wanted)}
 }
 
 // placeDaemons gives each node that the DaemonSet wants its own pod.
-func (s *Simulator) placeDaemons(sub *subject, nodes []int, nameSuffix string) (results []Result) {
+func (s *Simulator) placeDaemons(sub *subject, nameSuffix string) (results []Result) {
 	hinted := map[string]bool{}
-	for _, i := range nodes {
-		if !sub.workload.Wants(s.nodes[i].Kubelet.Node(), s.profile) {
-			continue
-		}
+	for _, i := range sub.nodes {
 		manifest := sub.workload.DaemonPod(s.nodes[i].Name())
 		manifest.Name += nameSuffix
-		r := s.submit(manifest, s.api.Create(manifest), sub.Warnings, i)
+		r := s.submit(manifest, s.create(sub, manifest), sub.notes, i)
 		if r.Verdict == lifecycle.Reject && !hinted[r.Reason] {
 			hinted[r.Reason], r.Hint = true, s.hintFor(&r, i)
 		}
@@ -158,23 +158,11 @@ func (s *Simulator) placeDaemons(sub *subject, nodes []int, nameSuffix string) (
 }
 
 // submit returns what becomes of a manifest, given what the API server made of it.
-func (s *Simulator) submit(manifest *v1.Pod, created prepare.Outcome, warnings []string, node int) Result {
+func (s *Simulator) submit(manifest *v1.Pod, created prepare.Outcome, notes []predicates.Finding, node int) Result {
 	if created.Pod == nil {
-		r := stopped(s.nameOf(manifest), created, APIServer, warnings)
+		r := stopped(s.nameOf(manifest), created, APIServer, notes)
 		r.Node, r.KubeletVersion = s.nodes[node].Name(), s.nodes[node].Kubelet.KubeletVersion()
 		return r
 	}
-	return s.finish(s.judge(withNewUID(created.Pod, s.nodes[node]), s.nodes[node]), created, warnings)
-}
-
-func countOf(results []Result) (count Count) {
-	for i := range results {
-		if results[i].Verdict == lifecycle.Admit {
-			count.Fit++
-		}
-	}
-	if i := slices.IndexFunc(results, func(r Result) bool { return r.Verdict != lifecycle.Admit }); i >= 0 {
-		count.Limit = &results[i]
-	}
-	return count
+	return s.finish(s.judge(withNewUID(created.Pod, s.nodes[node]), s.nodes[node]), created, notes)
 }

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"math/bits"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -33,6 +34,9 @@ func remedyFor(obstacle predicates.Finding, pod *v1.Pod, state *nodestate.State)
 		return remedy{topic: "port", text: "use another host port"}, true
 	case predicates.UntoleratedTaint:
 		taint := evidence.Taint
+		if strings.HasPrefix(taint.Key, "node.kubernetes.io/") {
+			return remedy{}, false // it is the node that needs mending
+		}
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, v1.Toleration{Key: taint.Key, Operator: v1.TolerationOpEqual, Value: taint.Value, Effect: taint.Effect})
 		return remedy{topic: taint.ToString(), text: "tolerate " + taint.ToString()}, true
 	case predicates.LabelMismatch:

@@ -10,6 +10,7 @@ import (
 	"github.com/nodefit/nodefit/internal/prepare"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/predicates"
 )
 
 // Rendering is the pod that a kubelet would receive for a manifest.
@@ -33,11 +34,11 @@ func (s *Simulator) Render(manifests []objects.Manifest) ([]Rendering, error) {
 		if node, ok := s.onlyNode(); ok && node.Name() != "" && sub.perNode() {
 			manifest = sub.workload.DaemonPod(node.Name())
 		}
-		created := s.api.Create(manifest)
+		created := s.create(&sub, manifest)
 		if err := checkRange(created.Pod, s.profile); err != nil {
 			return nil, fmt.Errorf("%s: %w", sub.Origin, err)
 		}
-		renderings = append(renderings, s.rendering(manifest, created, APIServer, sub.Warnings))
+		renderings = append(renderings, s.rendering(manifest, created, APIServer, sub.notes))
 	}
 	return renderings, nil
 }
@@ -50,9 +51,9 @@ func (s *Simulator) RenderStatic(manifests []objects.Manifest) (renderings []Ren
 	}
 	facts := node.Kubelet.Facts()
 	profile := release.For(node.Kubelet.KubeletVersion(), facts.FeatureGates)
-	_, err = eachPod(manifests, "be a static pod", func(manifest *v1.Pod, warnings []string) (Outcome, error) {
+	_, err = eachPod(manifests, "be a static pod", func(manifest *v1.Pod, notes []predicates.Finding) (Outcome, error) {
 		made := prepare.Static(manifest, node.Name(), profile, facts.Partitioned)
-		renderings = append(renderings, s.rendering(manifest, made, Kubelet, warnings))
+		renderings = append(renderings, s.rendering(manifest, made, Kubelet, notes))
 		return Outcome{}, checkRange(made.Pod, profile)
 	})
 	return renderings, err
@@ -66,8 +67,8 @@ func (s *Simulator) onlyNode() (Node, bool) {
 	return s.nodes[nodes[0]], true
 }
 
-func (s *Simulator) rendering(manifest *v1.Pod, outcome prepare.Outcome, by Component, warnings []string) Rendering {
-	r := stopped(s.nameOf(manifest), outcome, by, warnings)
+func (s *Simulator) rendering(manifest *v1.Pod, outcome prepare.Outcome, by Component, notes []predicates.Finding) Rendering {
+	r := stopped(s.nameOf(manifest), outcome, by, notes)
 	if outcome.Pod != nil {
 		r.Verdict = lifecycle.Admit
 		r.Assume(s.options.Assumptions, s.options.Strict)

@@ -3,6 +3,9 @@ package simulate
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/prepare"
 	"github.com/nodefit/nodefit/internal/scheduler"
 	"github.com/nodefit/nodefit/lifecycle"
@@ -67,15 +70,31 @@ func (r *Result) Loops() bool {
 	return r.RefusedBy == Kubelet && r.Scheduler != nil && !r.Scheduler.Bypassed && len(r.Scheduler.Objections) == 0
 }
 
-// Has reports whether some finding has the severity.
-func (r *Result) Has(severity predicates.Severity) bool {
-	return slices.ContainsFunc(r.Findings, func(f predicates.Finding) bool { return f.Severity == severity })
+// MarkPreempted turns the results of pods that a later critical pod kills.
+func MarkPreempted(results []*Result) {
+	byUID := map[types.UID]*Result{}
+	for _, r := range results {
+		if r.Kubelet == nil || r.RefusedBy == Scheduler {
+			continue
+		}
+		for _, victim := range r.Kubelet.Preempts {
+			if earlier := byUID[footprint.Key(victim)]; earlier != nil && earlier.Node == r.Node {
+				earlier.Verdict, earlier.RefusedBy, earlier.Reason, earlier.Message = lifecycle.Reject, Kubelet, "Preempting", "Preempted in order to admit critical pod"
+				finding := predicates.Reject(earlier.Reason, earlier.Message, predicates.Note{Text: "admitted, and then killed to make room for " + r.Pod})
+				finding.Check = PreemptionCheck
+				earlier.Findings = append(earlier.Findings, finding)
+			}
+		}
+		if r.Verdict != lifecycle.Reject {
+			byUID[footprint.Key(r.Kubelet.Pod)] = r
+		}
+	}
 }
 
 // FromDecision returns the result for a pod that only the kubelet has a say on.
 func FromDecision(d lifecycle.Decision, state *nodestate.State) Result {
 	r := Result{
-		Pod: d.Pod.Namespace + "/" + d.Pod.Name, Node: state.Node().Name, KubeletVersion: state.KubeletVersion(),
+		Pod: footprint.Name(d.Pod), Node: state.Node().Name, KubeletVersion: state.KubeletVersion(),
 		Verdict: d.Verdict, Reason: d.Reason(), Message: d.Message(), Findings: slices.Clip(d.Findings), Kubelet: &d,
 	}
 	if d.Verdict == lifecycle.Reject {
@@ -88,12 +107,16 @@ func FromDecision(d lifecycle.Decision, state *nodestate.State) Result {
 }
 
 // Assume adds assumptions about the input. If strict, any assumption at all
-// makes the verdict unknown, unless the API server refuses the pod.
+// makes the verdict unknown, as does a warning about the manifest, unless the
+// API server refuses the pod.
 func (r *Result) Assume(assumptions []string, strict bool) {
 	for _, text := range assumptions {
 		r.Findings = append(r.Findings, predicates.Finding{Check: InputCheck, Severity: predicates.Assumption, Evidence: predicates.Gap{Text: text}})
 	}
-	if strict && r.RefusedBy != APIServer && r.Has(predicates.Assumption) {
+	doubtful := func(f predicates.Finding) bool {
+		return f.Severity == predicates.Assumption || f.Severity == predicates.Warning && f.Check == InputCheck
+	}
+	if strict && r.RefusedBy != APIServer && slices.ContainsFunc(r.Findings, doubtful) {
 		r.Verdict, r.RefusedBy, r.Reason, r.Message = lifecycle.Unknown, "", "", ""
 	}
 }
@@ -102,11 +125,16 @@ func note(check string, severity predicates.Severity, text string) predicates.Fi
 	return predicates.Finding{Check: check, Severity: severity, Evidence: predicates.Note{Text: text}}
 }
 
-// preparationFindings reports what happened to a manifest on its way.
-func preparationFindings(outcome prepare.Outcome, warnings []string) (findings []predicates.Finding) {
+func inputWarnings(warnings []string) (findings []predicates.Finding) {
 	for _, text := range warnings {
 		findings = append(findings, note(InputCheck, predicates.Warning, text))
 	}
+	return findings
+}
+
+// preparationFindings reports what happened to a manifest on its way.
+func preparationFindings(outcome prepare.Outcome, notes []predicates.Finding) []predicates.Finding {
+	findings := slices.Clone(notes)
 	for _, change := range outcome.Changes {
 		findings = append(findings, predicates.Finding{Check: APIServerCheck, Severity: predicates.Info, Evidence: Change(change)})
 	}
@@ -125,8 +153,8 @@ type Change prepare.Change
 func (c Change) String() string { return c.Text }
 
 // stopped returns the result for a manifest that did not become a pod.
-func stopped(name string, outcome prepare.Outcome, by Component, warnings []string) Result {
-	r := Result{Pod: name, Verdict: lifecycle.Unknown, Findings: preparationFindings(outcome, warnings)}
+func stopped(name string, outcome prepare.Outcome, by Component, notes []predicates.Finding) Result {
+	r := Result{Pod: name, Verdict: lifecycle.Unknown, Findings: preparationFindings(outcome, notes)}
 	if refusal := outcome.Refusal; refusal != nil {
 		r.Verdict, r.RefusedBy, r.Reason, r.Message = lifecycle.Reject, by, string(refusal.Reason), refusal.Message
 		if r.Reason == "" {

@@ -19,6 +19,7 @@ import (
 	"github.com/nodefit/nodefit/internal/scheduler"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/predicates"
 )
 
 // Options describe the cluster and the question.
@@ -61,7 +62,11 @@ func New(state *objects.Set, nodes []Node, options Options) *Simulator {
 		s.byName[node.Name()] = i
 		partitioned = partitioned || node.Kubelet.Facts().Partitioned
 	}
-	s.profile = controlPlaneProfile(nodes)
+	controlPlane := controlPlaneOf(nodes)
+	s.profile = release.For(controlPlane.KubeletVersion, controlPlane.FeatureGates)
+	for i, node := range nodes {
+		s.nodes[i].Scheduler = scheduler.NewState(node.Scheduler.Node(), node.Scheduler.Pods(), controlPlane)
+	}
 	s.api = prepare.NewAPIServer(state, prepare.Options{Profile: s.profile, Namespace: options.Namespace, Plugins: options.Plugins, Partitioned: partitioned})
 	return s
 }
@@ -69,8 +74,8 @@ func New(state *objects.Set, nodes []Node, options Options) *Simulator {
 // Nodes returns the nodes as they are now.
 func (s *Simulator) Nodes() []Node { return slices.Clone(s.nodes) }
 
-// controlPlaneProfile takes the control plane to be as new as the newest kubelet.
-func controlPlaneProfile(nodes []Node) release.Profile {
+// controlPlaneOf takes the control plane to be as new as the newest kubelet.
+func controlPlaneOf(nodes []Node) nodestate.Facts {
 	newest, gates := "", map[string]bool{}
 	for i, node := range nodes {
 		if minor := release.For(node.Kubelet.KubeletVersion(), nil).String(); i == 0 || minor > newest {
@@ -78,14 +83,7 @@ func controlPlaneProfile(nodes []Node) release.Profile {
 		}
 		maps.Copy(gates, scheduler.ControlPlaneGates(node.Kubelet.Facts().FeatureGates))
 	}
-	return release.For(newest, gates)
-}
-
-// fork returns a cluster whose changes leave s alone.
-func (s *Simulator) fork() *Simulator {
-	fork := *s
-	fork.nodes = s.Nodes()
-	return &fork
+	return nodestate.Facts{KubeletVersion: newest, FeatureGates: gates}
 }
 
 // candidates returns the indexes of the nodes in question for a pod.
@@ -113,7 +111,7 @@ func (s *Simulator) candidates(nodeName string) ([]int, error) {
 func withNewUID(stored *v1.Pod, node Node) *v1.Pod {
 	assignments := node.Kubelet.Holdings().Assignments()
 	pod := *stored
-	pod.UID = types.UID("simulated/" + footprint.Name(stored))
+	pod.UID = types.UID("simulated/" + node.Name() + "/" + footprint.Name(stored))
 	for node.Kubelet.Pod(pod.UID) != nil || slices.ContainsFunc(assignments, func(a nodestate.Assignment) bool { return a.Pod == pod.UID }) {
 		pod.UID += "+"
 	}
@@ -121,8 +119,8 @@ func withNewUID(stored *v1.Pod, node Node) *v1.Pod {
 }
 
 // finish adds to a result what was learnt before the pod reached the node.
-func (s *Simulator) finish(r Result, outcome prepare.Outcome, warnings []string) Result {
-	r.Findings = append(preparationFindings(outcome, warnings), r.Findings...)
+func (s *Simulator) finish(r Result, outcome prepare.Outcome, notes []predicates.Finding) Result {
+	r.Findings = append(preparationFindings(outcome, notes), r.Findings...)
 	r.Assume(s.options.Assumptions, s.options.Strict)
 	return r
 }

@@ -10,17 +10,18 @@ import (
 	"github.com/nodefit/nodefit/internal/prepare"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/predicates"
 )
 
 // Static judges each manifest as a static pod of every node in question.
 func (s *Simulator) Static(manifests []objects.Manifest) ([]Outcome, error) {
-	return eachPod(manifests, "be a static pod", func(manifest *v1.Pod, warnings []string) (outcome Outcome, err error) {
+	return eachPod(manifests, "be a static pod", func(manifest *v1.Pod, notes []predicates.Finding) (outcome Outcome, err error) {
 		nodes, err := s.candidates("")
 		if err != nil {
 			return outcome, err
 		}
 		for _, i := range nodes {
-			r, err := s.placeStatic(manifest, warnings, i)
+			r, err := s.placeStatic(manifest, notes, i)
 			if err != nil {
 				return outcome, err
 			}
@@ -33,13 +34,13 @@ func (s *Simulator) Static(manifests []objects.Manifest) ([]Outcome, error) {
 	})
 }
 
-func (s *Simulator) placeStatic(manifest *v1.Pod, warnings []string, i int) (Result, error) {
+func (s *Simulator) placeStatic(manifest *v1.Pod, notes []predicates.Finding, i int) (Result, error) {
 	node := s.nodes[i]
 	facts := node.Kubelet.Facts()
 	profile := release.For(node.Kubelet.KubeletVersion(), facts.FeatureGates)
 	made := prepare.Static(manifest, node.Name(), profile, facts.Partitioned)
 	if made.Pod == nil {
-		r := stopped(s.nameOf(manifest)+"-"+node.Name(), made, Kubelet, warnings)
+		r := stopped(s.nameOf(manifest)+"-"+node.Name(), made, Kubelet, notes)
 		r.Node, r.KubeletVersion = node.Name(), node.Kubelet.KubeletVersion()
 		return r, nil
 	}
@@ -47,7 +48,7 @@ func (s *Simulator) placeStatic(manifest *v1.Pod, warnings []string, i int) (Res
 		return Result{}, err
 	}
 	node = node.Without(made.Pod)
-	r := s.finish(s.judge(made.Pod, node), made, warnings)
+	r := s.finish(s.judge(made.Pod, node), made, notes)
 	r.Hint = hint(&r, func(changed *v1.Pod) Result {
 		changed.Status.QOSClass = ""
 		return s.judge(changed, node)
@@ -58,7 +59,7 @@ func (s *Simulator) placeStatic(manifest *v1.Pod, warnings []string, i int) (Res
 
 // Resize judges each manifest as a resize of the running pod of its name.
 func (s *Simulator) Resize(manifests []objects.Manifest) ([]Outcome, error) {
-	return eachPod(manifests, "be resized in place", func(manifest *v1.Pod, warnings []string) (Outcome, error) {
+	return eachPod(manifests, "be resized in place", func(manifest *v1.Pod, notes []predicates.Finding) (Outcome, error) {
 		running := s.running(manifest)
 		if running == nil || footprint.IsFinished(running) {
 			return Outcome{}, fmt.Errorf("metadata.name: the state has no running pod %s to resize", s.nameOf(manifest))
@@ -71,11 +72,11 @@ func (s *Simulator) Resize(manifests []objects.Manifest) ([]Outcome, error) {
 		try := func(manifest *v1.Pod) Result {
 			stored := s.api.Resize(running, manifest, node.Kubelet.Node())
 			if stored.Pod == nil {
-				r := stopped(s.nameOf(manifest), stored, APIServer, warnings)
+				r := stopped(s.nameOf(manifest), stored, APIServer, notes)
 				r.Node, r.KubeletVersion = node.Name(), node.Kubelet.KubeletVersion()
 				return r
 			}
-			return s.finish(FromDecision(s.pipeline.Resize(stored.Pod, node.Kubelet), node.Kubelet), stored, warnings)
+			return s.finish(FromDecision(s.pipeline.Resize(stored.Pod, node.Kubelet), node.Kubelet), stored, notes)
 		}
 		r := try(manifest)
 		if r.Kubelet != nil {
@@ -91,19 +92,19 @@ func (s *Simulator) Resize(manifests []objects.Manifest) ([]Outcome, error) {
 	})
 }
 
-func eachPod(manifests []objects.Manifest, role string, judge func(*v1.Pod, []string) (Outcome, error)) ([]Outcome, error) {
+func eachPod(manifests []objects.Manifest, role string, judge func(*v1.Pod, []predicates.Finding) (Outcome, error)) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(manifests))
 	for i, manifest := range manifests {
 		pod, ok := manifest.Object.(*v1.Pod)
 		if !ok {
 			return nil, fmt.Errorf("%s: kind: only a Pod can %s, not %s", manifest.Origin, role, objects.Describe(manifest.Object))
 		}
-		outcome, err := judge(pod, manifest.Warnings)
+		outcome, err := judge(pod, inputWarnings(manifest.Warnings))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", manifest.Origin, err)
 		}
-		outcome.Placed = countOf(outcome.Results).Fit
 		outcomes[i] = outcome
 	}
+	settle(outcomes, nil)
 	return outcomes, nil
 }

@@ -35,7 +35,8 @@ func byLoad(a, b rankedNode) int {
 	return cmp.Or(cmp.Compare(a.load, b.load), cmp.Compare(a.index, b.index))
 }
 
-func (s *Simulator) newSpreader(sub *subject, nodes []int) *spreader {
+func (s *Simulator) newSpreader(sub *subject) *spreader {
+	nodes := sub.nodes
 	p := &spreader{Simulator: s, subject: sub, several: len(nodes) > 1, surveyed: len(nodes) == 1}
 	for _, i := range nodes {
 		p.open = append(p.open, rankedNode{i, s.nodes[i].load()})
@@ -47,14 +48,16 @@ func (s *Simulator) newSpreader(sub *subject, nodes []int) *spreader {
 // next places replica i.
 func (p *spreader) next(i int) Result {
 	manifest := p.subject.replica(i)
-	created := p.api.Create(manifest)
-	try := func(node int) Result { return p.submit(manifest, created, p.subject.Warnings, node) }
+	if p.hinted { // every node has refused an earlier one
+		return p.refusal(p.nameOf(manifest))
+	}
+	created := p.create(p.subject, manifest)
+	try := func(node int) Result { return p.submit(manifest, created, p.subject.notes, node) }
 	if created.Pod == nil {
-		r := try(0)
-		if r.Node, r.KubeletVersion = "", ""; !p.several && len(p.open) > 0 {
-			r = try(p.open[0].index)
+		if p.several {
+			return stopped(p.nameOf(manifest), created, APIServer, p.subject.notes)
 		}
-		return r
+		return try(p.open[0].index)
 	}
 	if !p.surveyed {
 		p.surveyNodes(try)

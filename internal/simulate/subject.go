@@ -5,9 +5,12 @@ import (
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/prepare"
+	"github.com/nodefit/nodefit/predicates"
 )
 
 // subject is a manifest seen as a source of pods.
@@ -16,15 +19,20 @@ type subject struct {
 	// workload is nil for a Pod.
 	workload *prepare.Workload
 	pod      *v1.Pod
+	// nodes indexes the nodes in question, in order.
+	nodes []int
 	// replaces holds the running pods that give way to it.
 	replaces []*v1.Pod
+	// notes are findings about each of its pods.
+	notes []predicates.Finding
 }
 
+// subjects refuses two manifests that would be one object in the cluster.
 func (s *Simulator) subjects(manifests []objects.Manifest) ([]subject, error) {
 	subjects := make([]subject, len(manifests))
 	seen := map[string]objects.Origin{}
 	for i, manifest := range manifests {
-		sub, name := subject{Manifest: manifest}, ""
+		sub, name := subject{Manifest: manifest, notes: inputWarnings(manifest.Warnings)}, ""
 		if pod, ok := manifest.Object.(*v1.Pod); ok {
 			sub.pod = pod.DeepCopy()
 			if pod.Name == "" && pod.GenerateName != "" {
@@ -40,6 +48,7 @@ func (s *Simulator) subjects(manifests []objects.Manifest) ([]subject, error) {
 				return nil, fmt.Errorf("%s: %w", manifest.Origin, err)
 			}
 			sub.workload, sub.replaces = workload, workload.OwnPods(s.state)
+			sub.keepScale()
 			name = workload.String() + " in " + workload.Namespace
 		}
 		if earlier, twice := seen[name]; twice && manifest.Object.GetName() != "" {
@@ -48,6 +57,28 @@ func (s *Simulator) subjects(manifests []objects.Manifest) ([]subject, error) {
 		seen[name], subjects[i] = manifest.Origin, sub
 	}
 	return subjects, nil
+}
+
+// keepScale takes the number of replicas from the running pods, if the manifest has none.
+func (sub *subject) keepScale() {
+	running := 0
+	for _, pod := range sub.replaces {
+		if !footprint.IsFinished(pod) && pod.DeletionTimestamp == nil {
+			running++
+		}
+	}
+	if sub.workload.ScaledElsewhere && running > 1 {
+		sub.workload.Replicas = running
+		sub.notes = append(sub.notes, note(InputCheck, predicates.Info, fmt.Sprintf("replicas is not set, so it stays at the %d that run now", running)))
+	}
+}
+
+// create returns what the API server makes of one of the subject's pods.
+func (s *Simulator) create(sub *subject, manifest *v1.Pod) prepare.Outcome {
+	if sub.Unserved != "" {
+		return prepare.Outcome{Refusal: &prepare.Refusal{Reason: metav1.StatusReasonNotFound, Message: sub.Unserved}}
+	}
+	return s.api.Create(manifest)
 }
 
 // running returns the state's pod of the same name, or nil.

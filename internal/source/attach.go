@@ -22,7 +22,7 @@ import (
 )
 
 func (l *loader) readHost(ctx context.Context, root string) (*host.Host, error) {
-	l.stated.config, l.stated.warnings = nil, nil // the host layers those files with the kubelet's flags
+	l.stated.config, l.stated.warnings = nil, unreadGates(l.stated.gates) // the host layers those files with the kubelet's flags
 	return host.Read(ctx, host.Options{Root: root, ConfigFile: l.configFile, ConfigDir: l.configDir, RootDir: l.rootDir})
 }
 

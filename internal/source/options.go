@@ -58,7 +58,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.configFile, "kubelet-config", "", "the kubelet's configuration `file`, or its saved /configz")
 	flags.StringVar(&o.configDir, "kubelet-config-dir", "", "the `dir` of the kubelet's drop-in configuration files")
 	flags.StringVar(&o.rootDir, "kubelet-root-dir", "", "the kubelet's root `dir`, inside the host root")
-	flags.StringVar(&o.partitioning, "cpu-partitioning", "", "OpenShift workload partitioning's `mode`: AllNodes or None")
+	flags.StringVar(&o.partitioning, "cpu-partitioning", "", "turn OpenShift workload partitioning on, or with =None off")
 	flags.Lookup("cpu-partitioning").NoOptDefVal = allNodes
 	o.addConnectionFlags(flags)
 }

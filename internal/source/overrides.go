@@ -3,9 +3,12 @@ package source
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/kubeletconfig"
+	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/source/host"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -23,6 +26,7 @@ func (o *Options) overrides(ctx context.Context) (stated overrides, err error) {
 		if stated.gates, err = kubeletconfig.ParseGates(o.featureGates); err != nil {
 			return stated, fmt.Errorf("--feature-gates: %w", err)
 		}
+		stated.warnings = unreadGates(stated.gates)
 	}
 	if o.HostRoot != "" || o.HostOnly || o.configFile == "" && o.configDir == "" {
 		return stated, nil
@@ -31,8 +35,19 @@ func (o *Options) overrides(ctx context.Context) (stated overrides, err error) {
 	if err != nil {
 		return stated, fmt.Errorf("the kubelet's configuration: %w", err)
 	}
-	stated.config, stated.warnings = &h.Facts, h.Warnings
+	stated.config, stated.warnings = &h.Facts, append(stated.warnings, h.Warnings...)
 	return stated, nil
+}
+
+// unreadGates warns of gates that change nothing here, since one may be misspelt.
+func unreadGates(gates map[string]bool) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(gates)) {
+		isNamed := func(gate release.Gate) bool { return gate.Name == name }
+		if name != "AllAlpha" && name != "AllBeta" && !slices.ContainsFunc(release.KubeletGates, isNamed) {
+			warnings = append(warnings, "--feature-gates: "+name+" is not among the gates that a kubelet's admission reads")
+		}
+	}
+	return warnings
 }
 
 func configFacts(name string, data []byte) (nodestate.Facts, error) {

@@ -20,6 +20,8 @@ type entry struct {
 	makesPods      bool
 	infrastructure *objects.Infrastructure
 	record         *objects.Record
+	unjudged       *objects.Unjudged
+	unserved       string
 	// untyped is an item that waits for its list's kind.
 	untyped  []byte
 	warnings []string
@@ -38,6 +40,7 @@ func (d *decoder) object(data []byte, h header) entry {
 			return d.other(data, h)
 		}
 		e.warnings = []string{warning}
+		e.unserved = fmt.Sprintf("no matches for kind %.60q in version %.60q", h.kind, h.apiVersion)
 	}
 	if k.modes&d.mode == 0 {
 		return entry{}
@@ -101,16 +104,16 @@ func (d *decoder) other(data []byte, h header) entry {
 		return entry{err: fmt.Errorf("kind: %.60q holds no whole objects; save them with kubectl get -o yaml", h.kind)}
 	case h.kind == snapshotType.kind && h.group() == snapshotType.group():
 		return entry{err: h.checkList()}
+	case h.typeName == infrastructureType && decode.String(member(h.metadata, "name")) == "cluster":
+		return infrastructure(h.status)
 	case d.mode == manifestMode:
 		if member(h.spec, "template", "spec", "containers") != nil || member(h.spec, "containers") != nil ||
 			member(h.spec, "jobTemplate") != nil {
-			return entry{warnings: []string{fmt.Sprintf("the pods of %.60q %.253q are not judged: its kind is not a built-in workload",
-				h.kind, decode.String(member(h.metadata, "name")))}}
+			u := objects.Unjudged{Kind: h.kind, Namespace: decode.String(member(h.metadata, "namespace")), Name: decode.String(member(h.metadata, "name"))}
+			return entry{unjudged: &u, warnings: []string{fmt.Sprintf("the pods of %.60q %.253q are not judged: nodefit does not know that kind", u.Kind, u.Name)}}
 		}
 	case h.apiVersion == snapshotType.apiVersion:
 		return entry{record: &objects.Record{Kind: h.kind, JSON: bytes.Clone(data)}}
-	case h.typeName == infrastructureType && decode.String(member(h.metadata, "name")) == "cluster":
-		return infrastructure(h.status)
 	}
 	return entry{}
 }

@@ -52,11 +52,13 @@ func (r *results) keep(e entry, origin objects.Origin) error {
 	var err error
 	switch {
 	case e.makesPods && r.mode == manifestMode:
-		return r.keepManifest(objects.Manifest{Object: e.object, Origin: origin, Warnings: e.warnings})
+		return r.keepManifest(objects.Manifest{Object: e.object, Origin: origin, Unserved: e.unserved, Warnings: e.warnings})
 	case e.object != nil:
 		err = r.index.Add(e.object)
 	case e.infrastructure != nil:
 		err = r.set.SetInfrastructure(*e.infrastructure)
+	case e.unjudged != nil:
+		r.set.Unjudged = append(r.set.Unjudged, *e.unjudged)
 	case e.record != nil:
 		e.record.Origin = origin
 		r.set.Records = append(r.set.Records, *e.record)

@@ -1,0 +1,88 @@
+package simulate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/nodefit/nodefit/internal/prepare"
+	"github.com/nodefit/nodefit/lifecycle"
+)
+
+// Surge is how the extra pods of a rollout fare while the old ones still run.
+type Surge struct {
+	Wanted int
+	Count
+	// Stuck says that no new pod fits, and no old one may stop until one does.
+	Stuck bool
+}
+
+// Count is a number of pods that fit.
+type Count struct {
+	Fit int
+	// Limit is the result of the first pod that does not, if there is one.
+	Limit *Result
+}
+
+// addHeadroom tries more of a subject's pods, beside all else that was placed.
+func (s *Simulator) addHeadroom(ctx context.Context, sub *subject, outcome *Outcome) {
+	switch {
+	case !s.options.MaxReplicas:
+	case sub.perNode():
+		outcome.MaxReplicas = new(countOf(outcome.Results))
+	default:
+		outcome.MaxReplicas = new(s.withoutPlaced(outcome).count(ctx, sub, 0, prepare.MaxReplicas))
+	}
+	if sub.workload == nil || len(sub.replaces) == 0 || sub.workload.Surge() == 0 {
+		return
+	}
+	rollout := s.withoutPlaced(outcome)
+	for _, pod := range sub.replaces {
+		i := s.byName[pod.Spec.NodeName]
+		rollout.nodes[i] = rollout.nodes[i].With(pod)
+	}
+	surge := Surge{Wanted: sub.workload.Surge()}
+	if sub.perNode() {
+		surge.Wanted, surge.Count = len(sub.nodes), countOf(rollout.placeDaemons(sub, "-next"))
+	} else {
+		surge.Count = rollout.count(ctx, sub, sub.workload.Replicas, surge.Wanted)
+	}
+	surge.Stuck = surge.Fit == 0 && surge.Limit != nil && surge.Limit.Verdict == lifecycle.Reject && sub.workload.WaitsForSurge()
+	outcome.Surge = &surge
+}
+
+// withoutPlaced returns a copy of the cluster without an outcome's pods.
+func (s *Simulator) withoutPlaced(outcome *Outcome) *Simulator {
+	fork := *s
+	fork.nodes = s.Nodes()
+	for j := range outcome.Results {
+		if r := &outcome.Results[j]; r.Kubelet != nil && r.Verdict != lifecycle.Reject {
+			i := s.byName[r.Node]
+			fork.nodes[i] = fork.nodes[i].Without(r.Kubelet.Pod)
+		}
+	}
+	return &fork
+}
+
+// count places replicas, numbered from first, until one does not fit.
+func (s *Simulator) count(ctx context.Context, sub *subject, first, most int) (count Count) {
+	spreader := s.newSpreader(sub)
+	for ; count.Fit < most && ctx.Err() == nil; count.Fit++ {
+		if r := spreader.next(first + count.Fit); r.Verdict != lifecycle.Admit {
+			count.Limit = &r
+			break
+		}
+	}
+	return count
+}
+
+func countOf(results []Result) (count Count) {
+	for i := range results {
+		if results[i].Verdict == lifecycle.Admit {
+			count.Fit++
+		}
+	}
+	if i := slices.IndexFunc(results, func(r Result) bool { return r.Verdict != lifecycle.Admit }); i >= 0 {
+		count.Limit = &results[i]
+	}
+	return count
+}

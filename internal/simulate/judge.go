@@ -1,0 +1,87 @@
+package simulate
+
+import (
+	"slices"
+	"strings"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/scheduler"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/predicates"
+)
+
+// judge puts a stored pod to the node's kubelet and, unless left out, to the scheduler.
+func (s *Simulator) judge(pod *v1.Pod, node Node) Result {
+	r := FromDecision(s.pipeline.Admit(pod, node.Kubelet), node.Kubelet)
+	if silent(node.Kubelet.Node()) {
+		r.Findings = append(r.Findings, note(InputCheck, predicates.Info, "the kubelet has stopped reporting, so the Node may be out of date and nothing may run there"))
+	}
+	_, nodeUnknown := node.Kubelet.Facts().Unreadable[nodestate.SourceNode]
+	if s.options.KubeletOnly || nodeUnknown || footprint.IsStatic(pod) {
+		return r
+	}
+	view := &SchedulerView{Bypassed: pod.Spec.NodeName != "", Objections: scheduler.Filter(pod, node.Scheduler)}
+	r.Scheduler = view
+	if len(view.Objections) > 0 && !view.Bypassed && r.Verdict != lifecycle.Reject {
+		var messages []string
+		for _, objection := range view.Objections {
+			messages = append(messages, objection.Message)
+		}
+		r.Verdict, r.RefusedBy, r.Reason, r.Message = lifecycle.Reject, Scheduler, v1.PodReasonUnschedulable, strings.Join(slices.Compact(messages), ", ")
+		r.State = node.Kubelet
+	}
+	r.Findings = append(r.Findings, schedulerFindings(&r, pod, node)...)
+	return r
+}
+
+func silent(node *v1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c v1.NodeCondition) bool { return c.Type == v1.NodeReady && c.Status == v1.ConditionUnknown })
+}
+
+func schedulerFindings(r *Result, pod *v1.Pod, node Node) (findings []predicates.Finding) {
+	view := r.Scheduler
+	severity := predicates.Warning
+	if r.RefusedBy == Scheduler {
+		severity = predicates.Rejection
+	}
+	var details []string
+	for _, objection := range view.Objections {
+		if !kubeletAgrees(r, objection) {
+			details = append(details, objection.Detail)
+		}
+	}
+	if len(details) > 0 {
+		findings = append(findings, note(SchedulerCheck, severity, "would not place it here: "+strings.Join(details, "; ")))
+	}
+	if view.Bypassed {
+		return findings
+	}
+	if r.Loops() {
+		findings = append(findings, note(SchedulerCheck, predicates.Warning,
+			"would place it here, and the kubelet refuses it: a controller will replace it again and again, piling up Failed pods"))
+	}
+	if slices.ContainsFunc(view.Objections, isShortage) && scheduler.MayPreempt(pod, node.Scheduler.Pods()) {
+		findings = append(findings, note(SchedulerCheck, predicates.Info, "may make room by evicting pods of lower priority, which is not judged"))
+	}
+	if constraints := scheduler.Unjudged(pod); len(constraints) > 0 {
+		findings = append(findings, predicates.Finding{Check: SchedulerCheck, Severity: predicates.Assumption,
+			Evidence: predicates.Gap{Text: "not judged, and taken to be met: " + words.List(constraints)}})
+	}
+	return findings
+}
+
+func isShortage(objection scheduler.Objection) bool {
+	_, ok := objection.Evidence.(predicates.Shortage)
+	return ok
+}
+
+// kubeletAgrees reports whether the kubelet's findings already say the same.
+func kubeletAgrees(r *Result, objection scheduler.Objection) bool {
+	return objection.Evidence != nil && slices.ContainsFunc(r.Kubelet.Findings, func(f predicates.Finding) bool {
+		return f.Severity == predicates.Rejection && f.Evidence != nil && f.Evidence.String() == objection.Evidence.String()
+	})
+}
