@@ -23,7 +23,7 @@ func (p *Pipeline) Admit(pod *v1.Pod, state *nodestate.State) Decision {
 
 func (p *Pipeline) decide(in predicates.Input) Decision {
 	profile := profileOf(in.State)
-	d := Decision{Pod: in.Pod, Checks: make([]CheckOutcome, 0, len(p.early)+len(p.fit)+len(p.late))}
+	d := Decision{Pod: in.Pod, pipeline: p, applied: make([]bool, 0, len(p.early)+len(p.fit)+len(p.late))}
 	if !profile.Supported() {
 		d.Findings = append(d.Findings, versionAssumption(in.State.KubeletVersion(), profile))
 	}
@@ -50,7 +50,7 @@ func (p *Pipeline) decide(in predicates.Input) Decision {
 func (d *Decision) run(checks []predicates.Check, in predicates.Input) {
 	for i := range checks {
 		outcome, findings := checks[i].Evaluate(in)
-		d.Checks = append(d.Checks, CheckOutcome{checks[i].Name, outcome})
+		d.applied = append(d.applied, outcome != predicates.NotApplicable)
 		if len(findings) > 0 {
 			d.Findings = append(d.Findings, findings...)
 		}
@@ -74,8 +74,8 @@ func (d *Decision) runFit(checks []predicates.Check, in predicates.Input, profil
 
 	before := *d
 	d.run(checks, corrected)
-	rejected := slices.DeleteFunc(slices.Clone(d.Checks[len(before.Checks):]), func(c CheckOutcome) bool { return c.Outcome != predicates.Rejected })
-	if len(rejected) == 1 && rejected[0].Name == predicates.NodeAffinity.Name && profile.Does(release.RefetchesNode) {
+	rejected := slices.DeleteFunc(slices.Clone(d.Findings[len(before.Findings):]), func(f predicates.Finding) bool { return f.Severity != predicates.Rejection })
+	if len(rejected) == 1 && rejected[0].Check == predicates.NodeAffinity.Name && profile.Does(release.RefetchesNode) {
 		*d = before
 		d.run(checks, in)
 	}

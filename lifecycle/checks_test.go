@@ -146,7 +146,7 @@ func TestEveryCheckHasCasesAndDocs(t *testing.T) {
 		t.Fatal(err)
 	}
 	var rows []int
-	for _, check := range lifecycle.New().Admit(pod("new"), stateOf("", "")).Checks {
+	for _, check := range lifecycle.New().Admit(pod("new"), stateOf("", "")).Checks() {
 		if len(checkCases[check.Name]) == 0 && check.Name != "ResizeFeasibility" { // which has TestResize
 			t.Errorf("%s has no cases", check.Name)
 		}

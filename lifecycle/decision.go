@@ -45,19 +45,45 @@ type Decision struct {
 	Refusal *predicates.Finding
 	// Findings holds all that every check found, in the order of the chain.
 	Findings []predicates.Finding
-	// Checks holds each check's outcome, in the order of the chain.
-	Checks []CheckOutcome
 	// Preempts lists the pods that the kubelet kills for a critical pod, in that
 	// order. A later check can still refuse the pod.
 	Preempts []*v1.Pod
 	// Resize is set for a resize, unless the verdict is Unknown.
 	Resize ResizeStatus
+
+	pipeline *Pipeline
+	// applied says, for each check that has run, whether it concerned the pod.
+	applied []bool
 }
 
 // CheckOutcome is how the named check ended.
 type CheckOutcome struct {
 	Name    string
 	Outcome predicates.Outcome
+}
+
+// Checks returns each check's outcome, in the order of the chain.
+func (d Decision) Checks() []CheckOutcome {
+	if d.pipeline == nil {
+		return nil
+	}
+	var outcomes []CheckOutcome
+	for i, check := range slices.Concat(d.pipeline.early, d.pipeline.fit, d.pipeline.late) {
+		found := func(severity predicates.Severity) bool {
+			return slices.ContainsFunc(d.Findings, func(f predicates.Finding) bool { return f.Check == check.Name && f.Severity == severity })
+		}
+		outcome := predicates.Passed
+		switch {
+		case !d.applied[i]:
+			outcome = predicates.NotApplicable
+		case found(predicates.Rejection):
+			outcome = predicates.Rejected
+		case found(predicates.Unknown):
+			outcome = predicates.Undecided
+		}
+		outcomes = append(outcomes, CheckOutcome{check.Name, outcome})
+	}
+	return outcomes
 }
 
 // Reason returns the kubelet's reason for a rejection, such as "OutOfcpu", or "".

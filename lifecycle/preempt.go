@@ -2,19 +2,18 @@ package lifecycle
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/predicates"
-
-	v1 "k8s.io/api/core/v1"
 )
 
-// preemptionCheck is the Check of the findings that preemption adds.
-const preemptionCheck = "Preemption"
+// PreemptionCheck is the Check of the findings that preemption adds.
+const PreemptionCheck = "Preemption"
 
 // settleFit offers the fit checks' findings, from index start on, to preemption.
 // It returns the index of the refusal that remains, or -1, and the victims.
@@ -42,18 +41,16 @@ func (d *Decision) settleFit(start int, in predicates.Input, profile release.Pro
 		d.Findings = append(d.Findings, preemptionFailure(plan.unmet))
 		return len(d.Findings) - 1, nil
 	}
-	d.excuseShortages(found)
-	d.Findings = append(d.Findings, predicates.Finding{Check: preemptionCheck, Severity: predicates.Warning, Evidence: plan.note()})
+	excuseShortages(found)
+	d.Findings = append(d.Findings, predicates.Finding{Check: PreemptionCheck, Severity: predicates.Warning, Evidence: plan.note()})
 	return -1, plan.victims
 }
 
 // excuseShortages turns the shortages that preemption makes good into information.
-func (d *Decision) excuseShortages(found []predicates.Finding) {
+func excuseShortages(found []predicates.Finding) {
 	for i := range found {
 		if finding := &found[i]; finding.Severity == predicates.Rejection {
 			finding.Severity, finding.Reason = predicates.Info, ""
-			check := slices.IndexFunc(d.Checks, func(c CheckOutcome) bool { return c.Name == finding.Check })
-			d.Checks[check].Outcome = predicates.Passed
 		}
 	}
 }
@@ -69,7 +66,7 @@ func preemptionFailure(unmet needs) predicates.Finding {
 		"Unexpected error while attempting to recover from admission failure: preemption: error finding a set of pods to preempt: "+
 			"no set of running pods found to reclaim resources: ["+upstream.String()+"]",
 		predicates.Note{Text: "the pod is critical, but killing every pod that it may preempt would still leave it short by " + words.List(plain)})
-	finding.Check = preemptionCheck
+	finding.Check = PreemptionCheck
 	return finding
 }
 

@@ -34,7 +34,8 @@ const (
 
 // Evidence is what a finding rests on. Its String method explains it in a
 // sentence, and its concrete type holds the details: Shortage, PortConflict,
-// UntoleratedTaint, LabelMismatch, Misalignment, Placement, Gap or Note.
+// UntoleratedTaint, LabelMismatch, Misalignment, Placement, Gap or Note. Other
+// types may appear, such as those of added checks.
 type Evidence interface {
 	fmt.Stringer
 }

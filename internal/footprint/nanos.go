@@ -26,6 +26,9 @@ func nanosOf(q resource.Quantity) nanos { return nanosAt(&q) }
 
 // nanosAt spares a copy of the quantity.
 func nanosAt(q *resource.Quantity) nanos {
+	if q.IsZero() { // first, since zero can have any exponent
+		return nanos{}
+	}
 	if whole, ok := q.AsInt64(); ok && whole >= 0 {
 		hi, lo := bits.Mul64(uint64(whole), nanosPerUnit)
 		return nanos{hi, lo}

@@ -34,7 +34,7 @@ var labels = map[string]string{
 	simulate.InputCheck:                "input",
 	simulate.APIServerCheck:            "API server",
 	simulate.SchedulerCheck:            "scheduler",
-	simulate.PreemptionCheck:           "preemption",
+	lifecycle.PreemptionCheck:          "preemption",
 	"ArrivalOrder":                     "order",
 }
 
@@ -96,7 +96,7 @@ func (t *Text) findings(r *simulate.Result) {
 		return
 	}
 	clean, noun := 0, "check"
-	for _, check := range r.Kubelet.Checks {
+	for _, check := range r.Kubelet.Checks() {
 		if slices.ContainsFunc(shown, func(f predicates.Finding) bool { return f.Check == check.Name }) {
 			noun = "other check"
 		} else if check.Outcome == predicates.Passed {

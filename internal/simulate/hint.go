@@ -53,7 +53,7 @@ func hint(refused *Result, try func(changed *v1.Pod) Result) string {
 func obstacles(r *Result) (found []predicates.Finding) {
 	for _, finding := range r.Kubelet.Findings {
 		// A failed preemption goes away with the shortages behind it.
-		if finding.Severity == predicates.Rejection && finding.Check != PreemptionCheck {
+		if finding.Severity == predicates.Rejection && finding.Check != lifecycle.PreemptionCheck {
 			found = append(found, finding)
 		}
 	}

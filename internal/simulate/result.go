@@ -30,9 +30,6 @@ const (
 	SchedulerCheck = "Scheduler"
 )
 
-// PreemptionCheck is the Check of the findings that package lifecycle adds about preemption.
-const PreemptionCheck = "Preemption"
-
 // Result is what becomes of one pod on one node.
 type Result struct {
 	// Pod is "namespace/name". Node is empty if the pod got no further than the
@@ -81,7 +78,7 @@ func MarkPreempted(results []*Result) {
 			if earlier := byUID[footprint.Key(victim)]; earlier != nil && earlier.Node == r.Node {
 				earlier.Verdict, earlier.RefusedBy, earlier.Reason, earlier.Message = lifecycle.Reject, Kubelet, "Preempting", "Preempted in order to admit critical pod"
 				finding := predicates.Reject(earlier.Reason, earlier.Message, predicates.Note{Text: "admitted, and then killed to make room for " + r.Pod})
-				finding.Check = PreemptionCheck
+				finding.Check = lifecycle.PreemptionCheck
 				earlier.Findings = append(earlier.Findings, finding)
 			}
 		}
