@@ -34,7 +34,7 @@ func (p *Pipeline) replay(state *nodestate.State, operation predicates.Operation
 	for i, pod := range pods {
 		d := p.decide(predicates.Input{Pod: pod, State: state, Operation: operation})
 		if d.Verdict == Reject {
-			d.noteRivals()
+			d.noteRivals(state)
 		}
 		decisions[i], state = d, d.Apply(state)
 	}
@@ -53,9 +53,9 @@ func arrivalOrder(a, b *v1.Pod) int {
 	return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
 }
 
-// noteRivals warns when the pod lost a resource or port to pods of the same age.
+// noteRivals warns when the pod lost a resource, port or place to pods of the same age.
 // Timestamps have whole seconds, and the kubelet's sort is not stable.
-func (d *Decision) noteRivals() {
+func (d *Decision) noteRivals(state *nodestate.State) {
 	var holders []*v1.Pod
 	switch evidence := d.Refusal.Evidence.(type) {
 	case predicates.Shortage:
@@ -64,6 +64,14 @@ func (d *Decision) noteRivals() {
 		}
 	case predicates.PortConflict:
 		holders = append(holders, evidence.Holder.Pod)
+	case predicates.Misalignment:
+		assignments := state.Holdings().Assignments()
+		// What the checkpoints give a pod is its own, whenever it arrives.
+		holders = slices.DeleteFunc(state.Pods(), func(pod *v1.Pod) bool {
+			holds := func(a nodestate.Assignment) bool { return a.Pod == pod.UID }
+			recorded := state.Facts().Checkpoints
+			return !slices.ContainsFunc(assignments, holds) || recorded != nil && slices.ContainsFunc(recorded.Assignments, holds)
+		})
 	}
 	var rivals []string
 	for _, pod := range holders {

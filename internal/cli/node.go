@@ -74,9 +74,8 @@ func partitioningSwitches(inv *inventory.Inventory, node string) (switches repor
 	if inv.Partitioned || inv.Objects.Infrastructure != nil {
 		switches.Cluster = &inv.Partitioned
 	}
-	// Only a host's own files say whether it has AppArmor.
-	if facts := inv.Facts[node]; facts.AppArmor != nil {
-		switches.PinningFile = &facts.Partitioned
+	if inv.HasHostFacts(node) {
+		switches.PinningFile = new(inv.Facts[node].Partitioned)
 	}
 	return switches
 }

@@ -4,14 +4,19 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
+	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/kubeletconfig"
 	"github.com/nodefit/nodefit/internal/preflight"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/report"
+	"github.com/nodefit/nodefit/internal/snapshot"
 	"github.com/nodefit/nodefit/lifecycle"
 )
 
@@ -60,7 +65,7 @@ func (f *preflightFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	inv.Warnings = append(inv.Warnings, warnings...)
+	inv.Warnings = slices.Concat(inv.Warnings, warnings, f.idleRemovals(inv))
 	forecasts, err := f.forecast(cmd, inv)
 	if err != nil {
 		return err
@@ -100,6 +105,17 @@ func (f *preflightFlags) parseChange() (warnings []string, err error) {
 	return settings.Warnings, err
 }
 
+// idleRemovals warns of labels to remove that no node has, since a typo would look like a pass.
+func (f *preflightFlags) idleRemovals(inv *inventory.Inventory) (warnings []string) {
+	for _, label := range f.labels {
+		key, removes := strings.CutSuffix(label, "-")
+		if removes && !slices.ContainsFunc(inv.Objects.Nodes, func(node *v1.Node) bool { return metav1.HasLabel(node.ObjectMeta, key) }) {
+			warnings = append(warnings, "--label: no node has the label "+key)
+		}
+	}
+	return warnings
+}
+
 func (f *preflightFlags) forecast(cmd *cobra.Command, inv *inventory.Inventory) ([]preflight.Forecast, error) {
 	nodes, err := f.selectedNodes(inv)
 	if err != nil {
@@ -108,9 +124,13 @@ func (f *preflightFlags) forecast(cmd *cobra.Command, inv *inventory.Inventory) 
 	pipeline, podsOn := lifecycle.New(f.checks()...), inv.PodsByNode()
 	forecasts := make([]preflight.Forecast, len(nodes))
 	for i, node := range nodes {
+		f.change.Reread = inv.HasHostFacts(node.Name)
 		forecasts[i], err = preflight.Run(pipeline, node, podsOn[node.Name], inv.FactsOf(node.Name), &f.change)
 		if err = cmp.Or(err, cmd.Context().Err()); err != nil {
 			return nil, err
+		}
+		if slices.Contains(inv.Assumptions, snapshot.NoPods) {
+			forecasts[i].Unknown = append(forecasts[i].Unknown, "the state has no pods")
 		}
 		for j := range forecasts[i].Results {
 			forecasts[i].Results[j].Assume(inv.Assumptions, f.strict)

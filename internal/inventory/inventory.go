@@ -66,6 +66,12 @@ func (inv *Inventory) FactsOf(node string) nodestate.Facts {
 	return facts
 }
 
+// HasHostFacts reports whether the named node's own files were read, now or for
+// a snapshot. Nothing else says whether a host has AppArmor.
+func (inv *Inventory) HasHostFacts(node string) bool {
+	return node == inv.LocalNode || inv.Facts[node].AppArmor != nil
+}
+
 // PodsByNode returns the pods bound to each node, finished ones too.
 func (inv *Inventory) PodsByNode() map[string][]*v1.Pod {
 	podsOn := make(map[string][]*v1.Pod, len(inv.Objects.Nodes))

@@ -20,6 +20,9 @@ type Change struct {
 	FeatureGates map[string]bool
 	Version      string
 	Reboot       bool
+	// Reread says that the node's known configuration is a file, which may have
+	// been edited since the kubelet started.
+	Reread bool
 
 	edits []func(*v1.Node)
 }
@@ -94,11 +97,24 @@ func (c *Change) apply(node *v1.Node, facts nodestate.Facts) (*v1.Node, nodestat
 		if node.Status.Allocatable, err = allocatableUnder(node, c.Config); err != nil {
 			return nil, facts, err
 		}
+	} else if c.Reread && facts.Config != nil {
+		lowerAllocatable(node, facts.Config)
 	}
 	if c.Version != "" || c.Config != nil {
 		node.Status.DeclaredFeatures = declaredFeatures(node, profileOf(node, facts))
 	}
 	return node, facts, nil
+}
+
+// lowerAllocatable takes in what the configuration reserves beyond what the Node
+// shows. It raises nothing, since a reservation may come from a flag that was not found.
+func lowerAllocatable(node *v1.Node, config *nodestate.Config) {
+	computed, _ := allocatableUnder(node, config) // the startup checks report a fault
+	for name, q := range computed {
+		if now, listed := node.Status.Allocatable[name]; listed && q.Cmp(now) < 0 {
+			node.Status.Allocatable[name] = q
+		}
+	}
 }
 
 // declaredFeatures returns those that a kubelet would declare. One that also

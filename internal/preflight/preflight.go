@@ -22,9 +22,9 @@ type Forecast struct {
 	KubeletVersion string `json:"kubeletVersion"`
 	// Blockers keep the kubelet from starting.
 	Blockers []string `json:"blockers,omitempty"`
-	// Unknown says why the list of pods may be incomplete.
+	// Unknown says why the list of pods may be incomplete, or the start in doubt.
 	Unknown []string `json:"unknown,omitempty"`
-	// Allocatable is set when the configuration changes.
+	// Allocatable lists every resource under a new configuration, and otherwise those that shrink.
 	Allocatable []Allocatable `json:"allocatable,omitempty"`
 	// NotChecked lists what a restart depends on and this forecast does not cover.
 	NotChecked []string `json:"notChecked"`
@@ -59,23 +59,23 @@ func Run(pipeline *lifecycle.Pipeline, node *v1.Node, pods []*v1.Pod, facts node
 	if err != nil {
 		return Forecast{}, err
 	}
-	start := startup{node: changedNode, facts: changedFacts, earlierConfig: facts.Config}
+	start := startup{node: changedNode, facts: changedFacts, earlierConfig: facts.Config, upgrades: change.Version != ""}
 	start.check()
 
 	state := nodestate.New(changedNode, pods, start.facts)
 	if err := simulate.CheckTotals(state); err != nil {
 		return Forecast{}, err
 	}
-	forecast := Forecast{Node: node.Name, KubeletVersion: state.KubeletVersion(), Blockers: start.blockers, NotChecked: append(start.notChecked, change.blindSpots()...)}
+	forecast := Forecast{Node: node.Name, KubeletVersion: state.KubeletVersion(), Blockers: start.blockers, Unknown: start.unknown, NotChecked: append(start.notChecked, change.blindSpots()...)}
 	for _, source := range []nodestate.Source{nodestate.SourcePods, nodestate.SourceStaticPods} {
 		if cause, ok := facts.Unreadable[source]; ok {
 			forecast.Unknown = append(forecast.Unknown, cause)
 		}
 	}
-	if change.Config != nil {
-		for _, name := range [...]v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory, v1.ResourceEphemeralStorage, v1.ResourcePods} {
-			after, _ := state.Allocatable(name)
-			forecast.Allocatable = append(forecast.Allocatable, Allocatable{name, footprint.Amount(name, node.Status.Allocatable[name]), after})
+	for _, name := range [...]v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory, v1.ResourceEphemeralStorage, v1.ResourcePods} {
+		after, _ := state.Allocatable(name)
+		if before := footprint.Amount(name, node.Status.Allocatable[name]); change.Config != nil || after < before {
+			forecast.Allocatable = append(forecast.Allocatable, Allocatable{name, before, after})
 		}
 	}
 	replay := pipeline.Restart

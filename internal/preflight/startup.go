@@ -2,6 +2,7 @@ package preflight
 
 import (
 	"fmt"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	utilsysctl "k8s.io/component-helpers/node/util/sysctl"
@@ -19,8 +20,9 @@ type startup struct {
 	// facts loses the checkpoints that would have to be deleted.
 	facts         nodestate.Facts
 	earlierConfig *nodestate.Config
+	upgrades      bool
 
-	blockers, notChecked []string
+	blockers, unknown, notChecked []string
 }
 
 func (s *startup) block(format string, args ...any) {
@@ -30,6 +32,7 @@ func (s *startup) block(format string, args ...any) {
 func (s *startup) check() {
 	s.checkCgroups()
 	s.checkGates()
+	s.checkCheckpointsAreWhole()
 	if s.facts.Config == nil {
 		s.notChecked = append(s.notChecked, "the kubelet's configuration, which is not known")
 		return
@@ -42,7 +45,8 @@ func (s *startup) check() {
 func (s *startup) checkCgroups() {
 	profile := profileOf(s.node, s.facts)
 	fails := profile.Does(release.FailsOnCgroupV1)
-	if s.facts.Config != nil {
+	// /configz spells out the old version's default, which an upgrade does not keep.
+	if s.facts.Config != nil && (!s.upgrades || s.facts.CgroupVersion != 0) {
 		fails = ptr.Deref(s.facts.Config.FailCgroupV1, fails)
 	}
 	switch {
@@ -54,6 +58,15 @@ func (s *startup) checkCgroups() {
 	case s.facts.CgroupVersion == 1:
 		s.block("the host has cgroup v1, on which kubelet %s does not start unless failCgroupV1 is false", profile)
 	}
+}
+
+func (s *startup) checkCheckpointsAreWhole() {
+	for _, source := range []nodestate.Source{nodestate.SourceCPUCheckpoint, nodestate.SourceMemoryCheckpoint, nodestate.SourceAllocationCheckpoint} {
+		if cause, ok := s.facts.Unreadable[source]; ok {
+			s.unknown = append(s.unknown, "the kubelet does not start if it cannot read a checkpoint either: "+cause)
+		}
+	}
+	s.unknown = slices.Compact(s.unknown)
 }
 
 func (s *startup) checkGates() {

@@ -12,9 +12,12 @@ import (
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/internal/reserved"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
 )
+
+const remedy = "%s contradicts the configuration: %s. Drain the node and delete that file; the forecast assumes that it is gone"
 
 func (s *startup) checkManagers() {
 	config := s.facts.Config
@@ -28,16 +31,13 @@ func (s *startup) checkManagers() {
 			s.block("%v", err)
 		}
 	}
+	if s.facts.Machine == nil && config.CPUManagerPolicy == managers.StaticCPUPolicy && reserved.ForDaemons(config, v1.ResourceCPU) == 0 {
+		s.block("the static CPU policy needs some CPU reserved, by reservedSystemCPUs, kubeReserved or systemReserved")
+	}
 	if s.facts.Checkpoints == nil {
-		s.notChecked = append(s.notChecked, "whether the CPU and memory checkpoints agree with the policies, which takes the host's files")
+		s.checkPolicyChanges()
 		return
 	}
-	for _, source := range []nodestate.Source{nodestate.SourceCPUCheckpoint, nodestate.SourceMemoryCheckpoint, nodestate.SourceAllocationCheckpoint} {
-		if cause, ok := s.facts.Unreadable[source]; ok {
-			s.notChecked = append(s.notChecked, "whether the kubelet can read its checkpoint, without which it does not start: "+cause)
-		}
-	}
-	const remedy = "%s contradicts the configuration: %s. Drain the node and delete that file; the forecast assumes that it is gone"
 	if conflict := s.cpuConflict(allocators); conflict != "" {
 		s.block(remedy, "cpu_manager_state", conflict)
 		s.forget(func(c *nodestate.Checkpoints) { c.CPUManagerPolicy, c.SharedCPUs = "", nil }, func(a *nodestate.Assignment) { a.CPUs = nil })
@@ -45,6 +45,21 @@ func (s *startup) checkManagers() {
 	if conflict := s.memoryConflict(); conflict != "" {
 		s.block(remedy, "memory_manager_state", conflict)
 		s.forget(func(c *nodestate.Checkpoints) { c.MemoryManagerPolicy, c.MemoryAccounts = "", nil }, func(a *nodestate.Assignment) { a.Memory = nil })
+	}
+}
+
+// checkPolicyChanges goes by the running kubelet's policies, under which it wrote its checkpoints.
+func (s *startup) checkPolicyChanges() {
+	s.notChecked = append(s.notChecked, "the CPU and memory checkpoints, and whether the policies suit the machine, which takes the host's files")
+	before, after := s.earlierConfig, s.facts.Config
+	if before == nil {
+		return
+	}
+	if conflict := policyConflict(cmp.Or(before.CPUManagerPolicy, "none"), cmp.Or(after.CPUManagerPolicy, "none")); conflict != "" {
+		s.block(remedy, "cpu_manager_state", conflict)
+	}
+	if conflict := policyConflict(cmp.Or(before.MemoryManagerPolicy, "None"), cmp.Or(after.MemoryManagerPolicy, "None")); conflict != "" {
+		s.block(remedy, "memory_manager_state", conflict)
 	}
 }
 
@@ -76,9 +91,9 @@ func (s *startup) cpuConflict(allocators *numa.Managers) string {
 	if allocators == nil || config.CPUManagerPolicy != managers.StaticCPUPolicy || len(checkpoints.SharedCPUs) == 0 {
 		return ""
 	}
-	var all, reserved cpuset.CPUSet
+	var all, kept cpuset.CPUSet
 	for _, view := range allocators.View(numa.State{}) {
-		all, reserved = all.Union(view.FreeCPUs, view.ReservedCPUs), reserved.Union(view.ReservedCPUs)
+		all, kept = all.Union(view.FreeCPUs, view.ReservedCPUs), kept.Union(view.ReservedCPUs)
 	}
 	shared := cpuset.New(checkpoints.SharedCPUs...)
 	known := shared
@@ -87,9 +102,9 @@ func (s *startup) cpuConflict(allocators *numa.Managers) string {
 	}
 	// Under workload partitioning, too, the reserved CPUs are in no pool.
 	if strict, _ := strconv.ParseBool(config.CPUManagerPolicyOptions["strict-cpu-reservation"]); strict || s.facts.Partitioned {
-		all = all.Difference(reserved)
-	} else if !reserved.IsSubsetOf(shared) {
-		return fmt.Sprintf("the reserved CPUs %s are not in its shared pool", reserved.Difference(shared))
+		all = all.Difference(kept)
+	} else if !kept.IsSubsetOf(shared) {
+		return fmt.Sprintf("the reserved CPUs %s are not in its shared pool", kept.Difference(shared))
 	}
 	if !known.Equals(all) {
 		return fmt.Sprintf("it accounts for CPUs %s, and pods now have %s", known, all)

@@ -16,8 +16,9 @@ import (
 // Ledger writes what a node holds. A brief one leaves out who holds it.
 func (t *Text) Ledger(ledger *Ledger, brief bool) {
 	t.headline("NODE", bold, fmt.Sprintf("%s (kubelet %s, %s)", ledger.Node, cmp.Or(ledger.KubeletVersion, "of unknown version"), ledger.OS))
+	_, podsUnknown := ledger.Unreadable[nodestate.SourcePods]
 	for i := range ledger.Resources {
-		t.account(&ledger.Resources[i], brief)
+		t.account(&ledger.Resources[i], brief, podsUnknown)
 	}
 	if !brief {
 		t.hostPorts(ledger.HostPorts)
@@ -36,12 +37,12 @@ func (t *Text) Ledger(ledger *Ledger, brief bool) {
 		t.row(informs, "taint", (&v1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect}).ToString())
 	}
 	t.partitioning(ledger.Partitioning)
-	for _, source := range slices.Sorted(maps.Keys(ledger.Unreadable)) {
-		t.row(doubted, "unknown", ledger.Unreadable[source])
+	for _, cause := range slices.Compact(slices.Sorted(maps.Values(ledger.Unreadable))) {
+		t.row(doubted, "unknown", cause)
 	}
 }
 
-func (t *Text) account(account *Account, brief bool) {
+func (t *Text) account(account *Account, brief, podsUnknown bool) {
 	name := account.Resource
 	amount := func(n int64) string { return words.Amount(name, n) }
 	switch total := account.Allocatable; {
@@ -49,6 +50,8 @@ func (t *Text) account(account *Account, brief bool) {
 		return
 	case total == nil:
 		t.row(warned, string(name), amount(account.Used)+" used; no allocatable is known")
+	case podsUnknown:
+		t.row(doubted, string(name), fmt.Sprintf("at least %s of %s used", amount(account.Used), amount(*total)))
 	case account.Used > *total:
 		t.barRow(failed, string(name), fmt.Sprintf("%s of %s used, over by %s", amount(account.Used), amount(*total), amount(account.Used-*total)), account.Used, *total)
 	default:

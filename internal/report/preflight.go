@@ -81,7 +81,7 @@ func (t *Text) forecast(forecast *preflight.Forecast, tally Tally) {
 	case tally.unknown > 0:
 		t.headline("UNKNOWN", yellow, fmt.Sprintf("%s%d of %s cannot be judged", subject, tally.unknown, pods))
 	case len(forecast.Unknown) > 0:
-		t.headline("UNKNOWN", yellow, subject+"not all of its pods are known")
+		t.headline("UNKNOWN", yellow, subject+"what a restart does cannot be told")
 	default:
 		t.headline("SAFE", green, fmt.Sprintf("%sa restart would reject none of %s", subject, pods))
 	}
@@ -89,7 +89,7 @@ func (t *Text) forecast(forecast *preflight.Forecast, tally Tally) {
 		t.row(failed, "start", blocker)
 	}
 	for _, cause := range forecast.Unknown {
-		t.row(doubted, "pods", cause)
+		t.row(doubted, "unknown", cause)
 	}
 	for _, a := range forecast.Allocatable {
 		before, after := words.Amount(a.Resource, a.Before), words.Amount(a.Resource, a.After)
