@@ -33,7 +33,7 @@ func (m *Managers) Admit(state State, req Request) Result {
 
 func (m *Managers) notModelled(req Request, in Involved) string {
 	if m.behaviours.PodLevelResourceManagers && hasPodLevelResources(req.Pod) && in.NeedsMachine() {
-		return "the alpha feature gate PodLevelResourceManagers"
+		return "the feature gate PodLevelResourceManagers"
 	}
 	for _, option := range []string{optionAlignSocket, optionSpreadCores} {
 		if in.CPU && m.cpuOptions[option] {
@@ -52,7 +52,9 @@ type search struct {
 
 	admitted   bool
 	placements []Assignment // of the first attempt that admitted
+	realigned  bool         // another attempt admitted it on other NUMA nodes
 	refusals   []*Refusal
+	ruledOut   *Refusal // one that Request.Admitted rules out
 	doubt      *Undetermined
 	after      []holdings
 	seen       map[string]bool // what tells the entries of after apart
@@ -62,21 +64,31 @@ type search struct {
 
 func (s *search) explore() {
 	budget := max(maxAttempts>>max(s.nodes.size()-defaultAllowedNUMA, 0), 8)
+	attempts := 0
 	for origin, before := range s.state.possibilities() {
 		var path choices
 		for more := true; more; more = path.advance() {
-			if budget--; budget < 0 {
+			if attempts++; attempts > budget || attempts > maxPossibilities && s.decided() {
 				s.unfinished = true
 				return
 			}
 			a := s.newAttempt(s.req, before)
 			stop := a.run(s.state, s.in, &path)
+			if s.req.Admitted && stop != nil && stop.refusal != nil {
+				s.ruledOut = stop.refusal
+				continue
+			}
 			s.record(a, stop, origin, len(path.taken) > 0)
 			if s.doubt != nil || s.admitted && len(s.refusals) > 0 {
 				return
 			}
 		}
 	}
+}
+
+// decided reports whether more attempts could change neither this verdict nor a later pod's.
+func (s *search) decided() bool {
+	return !s.placeMatters() && (len(s.refusals) > 1 || s.admitted && s.memory == nil && s.cpusAreAlike())
 }
 
 func (s *search) record(a *attempt, stop *halt, origin int, oneOfMany bool) {
@@ -87,8 +99,9 @@ func (s *search) record(a *attempt, stop *halt, origin int, oneOfMany bool) {
 	}
 	switch {
 	case stop == nil && !s.admitted:
-		s.admitted, s.placements = true, a.placements()
+		s.admitted, s.placements = true, a.grants()
 	case stop == nil:
+		s.realigned = s.realigned || !slices.EqualFunc(s.placements, a.placements(), func(x, y Assignment) bool { return x.Affinity == y.Affinity })
 	case stop.doubt != nil:
 		s.doubt = stop.doubt
 		return
@@ -126,78 +139,4 @@ func (a *attempt) landing() string {
 		}
 	}
 	return text.String()
-}
-
-func (s *search) result() Result {
-	incomplete := s.unfinished || s.state.untracked
-	// Best effort refuses devices by their number alone, wherever they are.
-	placeMatters := s.in.CPU || s.in.Memory || s.in.Devices && s.in.Topology && s.policies.TopologyPolicy != topologyBestEffort
-	switch {
-	case s.doubt != nil:
-		return Result{State: s.state, Undetermined: s.doubt}
-	case len(s.refusals) > 1, s.admitted && len(s.refusals) > 0, incomplete && placeMatters:
-		return Result{State: s.state, Undetermined: s.disagreement(incomplete)}
-	}
-	result := Result{State: s.state.holding(s.after[:min(len(s.after), maxPossibilities)])}
-	result.State.untracked = s.state.untracked || s.admitted && (s.unfinished || len(s.after) > maxPossibilities)
-	if s.admitted {
-		result.Placements, result.PlacementVaries = s.placements, incomplete || len(s.after) > 1
-	} else {
-		result.Refusal = s.refusals[0]
-	}
-	return result
-}
-
-func (s *search) disagreement(incomplete bool) *Undetermined {
-	u := &Undetermined{Refusals: s.refusals, AlwaysRefused: !s.admitted && !incomplete}
-	verb := "depends"
-	if len(s.refusals) == 0 || len(s.refusals) == 1 && !s.admitted {
-		verb = "may depend"
-	}
-	if len(s.guessed) > 0 {
-		u.Cause = CauseUnknownDeviceNodes
-		u.Detail = fmt.Sprintf("the outcome %s on the NUMA nodes of the devices of %s, which are not known", verb, s.guessed[0])
-		return u
-	}
-	u.Cause = CauseDevicePick
-	u.Detail = fmt.Sprintf("the outcome %s on which devices the kubelet happens to pick", verb)
-	if len(s.state.others) > 0 || s.state.untracked {
-		u.Detail += ", for this pod or an earlier one"
-	}
-	if s.req.Resize {
-		u.Detail += ", or still remembers as reusable"
-	}
-	return u
-}
-
-// choices is a path through a tree of decisions. Running an attempt again after each advance visits every leaf.
-type choices struct {
-	taken []choice
-	next  int
-}
-
-type choice struct{ picked, options int }
-
-// among returns a number below n.
-func (c *choices) among(n int) int {
-	if n <= 1 {
-		return 0
-	}
-	if c.next == len(c.taken) {
-		c.taken = append(c.taken, choice{options: n})
-	}
-	c.next++
-	return c.taken[c.next-1].picked
-}
-
-func (c *choices) advance() bool {
-	c.next = 0
-	for len(c.taken) > 0 {
-		last := &c.taken[len(c.taken)-1]
-		if last.picked++; last.picked < last.options {
-			return true
-		}
-		c.taken = c.taken[:len(c.taken)-1]
-	}
-	return false
 }

@@ -45,7 +45,7 @@ func (a *attempt) numberOf(held Assignment) int {
 
 func (a *attempt) run(state State, in Involved, choices *choices) *halt {
 	if in.CPU {
-		if stop := a.openCPUBook(); stop != nil {
+		if stop := a.openCPUBook(state.WithheldCPUs); stop != nil {
 			return stop
 		}
 	}
@@ -75,6 +75,7 @@ func (a *attempt) run(state State, in Involved, choices *choices) *halt {
 		if stop != nil {
 			if stop.refusal != nil {
 				stop.refusal.Container = a.own[i].Container
+				stop.refusal.Earlier = slices.DeleteFunc(a.grants(), func(given Assignment) bool { return a.numberOf(given) >= i })
 			}
 			return stop
 		}
@@ -101,7 +102,7 @@ func (a *attempt) align(container int) (affinity, *halt) {
 	}
 	chosen := a.merge(all)
 	if !chosen.preferred && a.policies.TopologyPolicy != topologyBestEffort {
-		return chosen, refuse(ReasonTopologyAffinity, "Resources cannot be allocated with Topology locality", a.alignedDemands(all))
+		return chosen, refuse(ReasonTopologyAffinity, "Resources cannot be allocated with Topology locality", a.alignedDemands(all)).by(obstacles(all))
 	}
 	return chosen, nil
 }
@@ -143,11 +144,26 @@ func (a *attempt) heldBy(container int) []Assignment {
 func (a *attempt) placements() []Assignment {
 	var placed []Assignment
 	for _, own := range a.own {
-		if !own.CPUs.IsEmpty() || len(own.Memory) > 0 || len(own.Devices) > 0 {
+		if !own.isEmpty() {
 			placed = append(placed, own)
 		}
 	}
 	return placed
+}
+
+// grants are the placements with each init container's memory as it was given, before later containers took it over.
+func (a *attempt) grants() []Assignment {
+	granted := a.placements()
+	for i, own := range granted {
+		if container := a.numberOf(own); handsOn(a.req.Pod, container) && len(own.Memory) > 0 {
+			request, _ := a.memoryRequest(container) // without one, the blocks stay as they are
+			granted[i].Memory = slices.Clone(own.Memory)
+			for j, block := range own.Memory {
+				granted[i].Memory[j].Size = max(block.Size, request[block.Resource])
+			}
+		}
+	}
+	return granted
 }
 
 // after returns the holdings with all that the attempt has handed out.

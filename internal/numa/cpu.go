@@ -15,7 +15,7 @@ type cpuBook struct {
 	shared   cpuset.CPUSet // see State.SharedCPUs
 }
 
-func (a *attempt) openCPUBook() *halt {
+func (a *attempt) openCPUBook(withheld cpuset.CPUSet) *halt {
 	taken := a.cpus.none()
 	for _, held := range a.before.assignments {
 		if !a.cpus.mark(taken, held.CPUs, true) {
@@ -27,6 +27,7 @@ func (a *attempt) openCPUBook() *halt {
 		return tooManyNodes(a.cpus.nodeSet)
 	}
 	a.cpus.mark(taken, a.before.sharedCPUs, false)
+	a.cpus.mark(taken, withheld, true)
 	free := a.cpus.where(func(cpu int) bool { return !taken[cpu] && !a.reservedCPUs[cpu] })
 	a.cpuBook = &cpuBook{free: free, reusable: a.cpus.none(), shared: a.before.sharedCPUs}
 	return nil
@@ -146,7 +147,24 @@ func (a *attempt) checkWholeCores(asked, held int64) *halt {
 	}
 	d := a.cpuNeed(asked, usable).demand(a.nodes)
 	d.Short, d.Held, d.WouldFit = true, held, d.WouldFit/threads*threads
-	stop := refuse(ReasonSMTAlignment, "SMT Alignment Error: "+message, []Demand{d})
+	rule := fmt.Sprintf("%s gives only whole cores of %d CPUs", optionWholeCores, threads)
+	if more := asked + threads - asked%threads; asked%threads != 0 && more <= available {
+		rule += fmt.Sprintf(", so the next count up is %d", more)
+	}
+	stop := refuse(ReasonSMTAlignment, "SMT Alignment Error: "+message, []Demand{d}).by(rule)
 	stop.refusal.Bug = bug
 	return stop
+}
+
+// cpusAreAlike reports whether any free CPU serves as well as another, topology policy apart.
+func (m *Managers) cpusAreAlike() bool {
+	if m.cpuOptions[optionSpreadNodes] {
+		return false
+	}
+	if !m.cpuOptions[optionWholeCores] {
+		return true
+	}
+	cores := &m.cpus.cores
+	reserved := cores.countIn(m.reservedCPUs)
+	return m.cpus.where(func(cpu int) bool { return reserved[cores.groupOf[cpu]] > 0 }).count() == m.reservedCPUs.count()
 }

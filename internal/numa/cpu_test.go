@@ -80,7 +80,7 @@ func TestCPUsByVersion(t *testing.T) {
 		{name: "pod-level resources are ignored", policies: "static", behaviours: Behaviours{PinsPodLevelPods: true}, adjust: withPodLevelResources, pod: "app cpu=2", want: "app cpu=2-3"},
 		{
 			name: "pod-level managers", policies: "static", behaviours: Behaviours{PodLevelResourceManagers: true}, adjust: withPodLevelResources, pod: "app",
-			want: "NotModelled: the alpha feature gate PodLevelResourceManagers is not modelled",
+			want: "NotModelled: the feature gate PodLevelResourceManagers is not modelled",
 		},
 		{name: "pod-level managers, ordinary pod", policies: "static", behaviours: Behaviours{PodLevelResourceManagers: true}, pod: "app cpu=2", want: "app cpu=2-3"},
 	})

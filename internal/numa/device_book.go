@@ -44,6 +44,9 @@ func (a *attempt) openDeviceBooks(state State, choices *choices) {
 			book.devices = make([]deviceEntry, len(pool.Devices))
 			for i, d := range pool.Devices {
 				d.Unhealthy = d.Unhealthy || pool.Plugin != PluginRunning
+				if d.NodesUnknown {
+					d.Nodes = 0
+				}
 				book.devices[i] = deviceEntry{Device: d, free: !d.Unhealthy && !d.Busy && !held[d.ID]}
 			}
 		}
@@ -99,30 +102,43 @@ func (a *attempt) guessNodes(book *deviceBook) {
 		asked, _ := a.deviceLimit(book, i)
 		enough += int(min(asked, int64(len(book.devices))))
 	}
+	if a.req.UniformPlugins && book.guessed && !book.reportsNodes() {
+		return
+	}
 	for _, alike := range roles {
-		book.scatter(alike, a.nodes, max(enough, 1))
+		book.scatter(alike, a.nodes, max(enough, 1), a.req.UniformPlugins)
 	}
 }
 
-// scatter chooses how many of the devices are on each node, up to enough. The rest are on no node, or on one that has
-// enough.
-func (b *deviceBook) scatter(devices []*deviceEntry, nodes NodeSet, enough int) {
+// reportsNodes takes the plugin's known devices as a sample. Without any it is a choice.
+func (b *deviceBook) reportsNodes() bool {
+	known, nodes := b.count(func(d *deviceEntry) bool { return !d.NodesUnknown }).total()
+	return nodes != 0 || known == 0 && b.choices.among(2) == 0
+}
+
+// scatter chooses how many of the devices are on each node, up to enough. The rest are on one that has enough or,
+// unless all are located, on no node.
+func (b *deviceBook) scatter(devices []*deviceEntry, nodes NodeSet, enough int, located bool) {
 	place := func(n int, on NodeSet) {
 		for _, d := range devices[:n] {
 			d.Nodes = on
 		}
 		devices = devices[n:]
 	}
-	homes := []NodeSet{0}
+	var full NodeSet
+	later := nodes.size()
 	for id := range nodes.all() {
-		n := b.choices.among(min(enough, len(devices)) + 1)
-		place(n, NodesOf(id))
-		if n == enough && len(homes) == 1 {
-			homes = append(homes, NodesOf(id))
+		most, least := min(enough, len(devices)), 0
+		if later--; located && full == 0 && later == 0 {
+			least = most
+		}
+		n := least + b.choices.among(most-least+1)
+		if place(n, NodesOf(id)); n == enough && full == 0 {
+			full = NodesOf(id)
 		}
 	}
-	if len(devices) > 0 {
-		place(len(devices), homes[b.choices.among(len(homes))])
+	if len(devices) > 0 && full != 0 && (located || b.choices.among(2) == 1) {
+		place(len(devices), full)
 	}
 }
 

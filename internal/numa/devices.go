@@ -22,6 +22,7 @@ func (a *attempt) deviceNeed(book *deviceBook, asked int64, usable func(*deviceE
 	return need{
 		resource: book.resource, asked: asked,
 		capacity: book.count(anyDevice).within, free: free.within, loose: total - free.within(a.nodes),
+		guessed: len(book.where(func(d *deviceEntry) bool { return d.NodesUnknown && usable(d) })) > 0,
 	}
 }
 
@@ -69,9 +70,10 @@ func (a *attempt) pluginHints(book *deviceBook, container int) (hints, *halt) {
 	handedOn := book.count(func(d *deviceEntry) bool { return book.reusable[d.ID] && d.Nodes != 0 })
 	count, tiedTo := handedOn.total()
 	return hints{
-		needs:   []need{a.deviceNeed(book, asked, book.usable)},
-		tiedTo:  tiedTo,
-		allowed: func(nodes NodeSet) bool { return handedOn.within(nodes) == count },
+		needs:    []need{a.deviceNeed(book, asked, book.usable)},
+		tiedTo:   tiedTo,
+		obstacle: book.outage,
+		allowed:  func(nodes NodeSet) bool { return handedOn.within(nodes) == count },
 	}, nil
 }
 
@@ -92,13 +94,13 @@ func (a *attempt) allocateDevices(container int, nodes NodeSet) *halt {
 func (a *attempt) allocateFromPlugin(book *deviceBook, container int, nodes NodeSet) *halt {
 	own := &a.own[container]
 	asked, named := a.deviceLimit(book, container)
-	if named && (a.behaviours.AllocatesDRABackedDevices || !servedByClaim(a.req.Pod, own.Container, book.resource)) {
+	if named && a.asksPlugin(container, book.resource) {
 		held := own.Devices[book.resource]
 		running := slices.Contains(a.req.Running, own.Container)
 		if cause := book.objection(*own, asked, running); cause != "" {
 			d := a.deviceNeed(book, asked, book.usable).demand(a.nodes)
 			d.Short, d.Held = true, int64(len(held))
-			return allocationFailed(cause, []Demand{d})
+			return allocationFailed(cause, []Demand{d}).by(book.outage())
 		}
 		if len(held) == 0 && asked > 0 && !running {
 			devices := map[v1.ResourceName][]string{}
@@ -109,6 +111,23 @@ func (a *attempt) allocateFromPlugin(book *deviceBook, container int, nodes Node
 	}
 	a.noteReusableDevices(book, container)
 	return nil
+}
+
+func (a *attempt) asksPlugin(container int, resource v1.ResourceName) bool {
+	return a.behaviours.AllocatesDRABackedDevices || !servedByClaim(a.req.Pod, a.own[container].Container, resource)
+}
+
+// outage says why the plugin has nothing to give, or is empty.
+func (b *deviceBook) outage() string {
+	switch {
+	case b.plugin == PluginAwaited:
+		return fmt.Sprintf("the device plugin of %s has not registered since the kubelet started", b.resource)
+	case b.plugin == PluginRemoved:
+		return fmt.Sprintf("the device plugin of %s has stopped", b.resource)
+	case b.plugin == PluginStopped || !slices.ContainsFunc(b.devices, func(d deviceEntry) bool { return !d.Unhealthy }):
+		return fmt.Sprintf("the device plugin of %s has stopped, or has no healthy device", b.resource)
+	}
+	return ""
 }
 
 // objection returns the device manager's error, if it has one.

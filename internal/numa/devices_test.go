@@ -62,6 +62,8 @@ func TestDevices(t *testing.T) {
 	})
 }
 
+func uniform(_ *State, req *Request) { req.UniformPlugins = true }
+
 func TestOpenOutcomes(t *testing.T) {
 	const unknown = "UnknownDeviceNodes: the outcome depends on the NUMA nodes of the devices of example.com/gpu, which are not known"
 	const pick = "DevicePick: the outcome depends on which devices the kubelet happens to pick"
@@ -78,6 +80,20 @@ func TestOpenOutcomes(t *testing.T) {
 			earlier: []string{"sidecar gpu=0; init gpu=2; app"}, again: true, adjust: asResize, pod: "sidecar gpu=0; init gpu=2; app",
 			want: pick + ", or still remembers as reusable",
 		},
+		{name: "best effort counts CPUs", policies: "best-effort static", nodes: 8, gpus: "????????????????", pod: "app cpu=2 gpu=8", want: "admitted somewhere"},
+		{
+			name: "and refuses by the count", policies: "best-effort static", nodes: 8, gpus: "????????????????", earlier: []string{"app cpu=60 gpu=8"},
+			pod: "app cpu=3", want: unexpected("not enough cpus available to satisfy request: requested=1, available=0"),
+		},
+		{name: "an earlier pod's unknown nodes", policies: "single-numa-node static", gpus: "??", earlier: []string{"app cpu=6 gpu=1"}, pod: "app cpu=8", want: unknown},
+		{name: "some devices may lack a node", policies: "single-numa-node", gpus: "???", pod: "app gpu=2", want: unknown},
+		{name: "but not under a uniform plugin", policies: "single-numa-node", gpus: "???", adjust: uniform, pod: "app gpu=2", want: "admitted somewhere"},
+		{name: "three on two nodes", policies: "restricted", gpus: "01?", adjust: uniform, pod: "app gpu=3", want: "app g0,g1,g2"},
+		{name: "a plugin with no topology", policies: "single-numa-node", gpus: "-??", adjust: uniform, pod: "app gpu=3", want: "app g0,g1,g2"},
+		{
+			name: "known to be admitted", policies: "single-numa-node static", gpus: "??", pod: "app cpu=8 gpu=2", want: "app cpu=8-15 g0,g1",
+			adjust: func(_ *State, req *Request) { req.Admitted = true },
+		},
 		{name: "within one pod", policies: "restricted static", gpus: "0011", pod: "app gpu=3; web cpu=8 gpu=1", want: pick},
 	})
 }
@@ -86,6 +102,10 @@ func TestRefusedForAnUnknownReason(t *testing.T) {
 	u := scenario{policies: "restricted", gpus: "??", pod: "app gpu=3"}.admit(t).Undetermined
 	if u == nil || !u.AlwaysRefused || len(u.Refusals) != 2 {
 		t.Errorf("got %+v, want two possible refusals", u)
+	}
+	u = scenario{policies: "restricted", gpus: "??", adjust: uniform, pod: "app gpu=3"}.admit(t).Undetermined
+	if u == nil || u.Refusals[0].Reason != ReasonTopologyAffinity || u.Refusals[0].Demands[0].Free != nil {
+		t.Errorf("got %+v, want first what a plugin with topology gives, with no guessed figures", u)
 	}
 }
 

@@ -1,10 +1,18 @@
 package numa
 
+import (
+	"slices"
+	"strings"
+)
+
 // demand states the need beside all that is free, as if it could be met from anywhere.
 func (n need) demand(machine NodeSet) Demand {
 	d := Demand{Resource: n.resource, Asked: n.asked, Held: n.held, Free: map[int]int64{}, FreeInAll: n.free(machine) + n.loose}
 	for id := range machine.all() {
 		d.Free[id] = n.free(NodesOf(id))
+	}
+	if n.guessed {
+		d.Free = nil
 	}
 	d.WouldFit = min(d.Asked, d.FreeInAll)
 	d.Short = d.WouldFit < d.Asked
@@ -22,8 +30,10 @@ func (m *Managers) alignedDemands(all []hints) []Demand {
 		for _, n := range h.needs {
 			d := n.demand(m.nodes)
 			d.Width, d.TiedTo = width, h.tiedTo
-			d.FitsOn, d.WouldFit = h.roomFor(n, width)
-			d.Short = d.FitsOn == 0
+			if !n.guessed {
+				d.FitsOn, d.WouldFit = h.roomFor(n, width)
+				d.Short = d.FitsOn == 0
+			}
 			demands = append(demands, d)
 		}
 	}
@@ -82,4 +92,15 @@ func (m *Managers) memoryDemands(h hints, required NodeSet, width int) []Demand 
 		demands = append(demands, d)
 	}
 	return demands
+}
+
+// obstacles words what, besides amounts, kept resources from offering NUMA nodes.
+func obstacles(all []hints) string {
+	var found []string
+	for _, h := range all {
+		if h.obstacle != nil {
+			found = append(found, h.obstacle())
+		}
+	}
+	return strings.Join(slices.DeleteFunc(found, func(text string) bool { return text == "" }), "; ")
 }

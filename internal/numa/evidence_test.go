@@ -59,6 +59,25 @@ func TestEvidence(t *testing.T) {
 	}
 }
 
+func TestRules(t *testing.T) {
+	stopped := func(s *State, _ *Request) { s.Devices[0].Plugin = PluginStopped }
+	for _, s := range []scenario{
+		{policies: "static", pod: "app cpu=15"},
+		{policies: "static full-pcpus-only", pod: "app cpu=1", want: "full-pcpus-only gives only whole cores of 2 CPUs, so the next count up is 2"},
+		{policies: "static full-pcpus-only", pod: "app cpu=15", want: "full-pcpus-only gives only whole cores of 2 CPUs"},
+		{policies: "Static", earlier: []string{"app"}, pod: "app memory=9Gi", want: "NUMA node 0 holds memory pinned to it alone, so no memory may span nodes 0-1"},
+		{
+			policies: "restricted Static", earlier: []string{"app memory=9Gi"}, pod: "app",
+			want: "NUMA node 1 holds memory that spans nodes 0-1, so more memory there must span the same nodes",
+		},
+		{gpus: "0", adjust: stopped, pod: "app gpu=1", want: "the device plugin of example.com/gpu has stopped, or has no healthy device"},
+	} {
+		if r := s.admit(t); r.Refusal == nil || r.Refusal.Rule != s.want {
+			t.Errorf("%s under %q: got %+v, want rule %q", s.pod, s.policies, r.Refusal, s.want)
+		}
+	}
+}
+
 func TestView(t *testing.T) {
 	m := managersOf(t, machineOf(2), "single-numa-node static Static", Behaviours{})
 	state := admitAll(t, m, State{Devices: gpusOn("x1-")}, "app cpu=2 gpu=1")

@@ -11,6 +11,7 @@ type need struct {
 	asked, held    int64
 	capacity, free func(NodeSet) int64
 	loose          int64 // free, but on no NUMA node
+	guessed        bool  // it is not known where what is free lies
 }
 
 // hints are the sets of NUMA nodes on which a manager could meet some needs. The kubelet lists the sets; here they are
@@ -20,6 +21,8 @@ type hints struct {
 	among   NodeSet            // every set lies within these nodes
 	tiedTo  NodeSet            // for evidence: nodes that init containers force into the set
 	allowed func(NodeSet) bool // the manager's rules other than amounts
+	// obstacle, if set, words what stands in the way besides amounts. It may return "".
+	obstacle func() string
 }
 
 func never(NodeSet) bool { return false }

@@ -138,6 +138,7 @@ func (a *attempt) freeMemoryHints(request memoryRequest) (hints, *halt) {
 		}
 		h.needs = append(h.needs, n)
 	}
+	h.obstacle = func() string { return book.accounts.groupObstacle(h) }
 	return h, nil
 }
 
@@ -152,7 +153,7 @@ func (a *attempt) allocateMemory(container int, chosen affinity) *halt {
 		return nil
 	}
 	if !ok {
-		return memoryFailure("failed to represent quantity as int64", nil)
+		return a.unreadableMemory(container)
 	}
 	nodes, stop := a.placeMemory(request, chosen)
 	if stop != nil {
@@ -176,7 +177,7 @@ func (a *attempt) placeMemory(request memoryRequest, chosen affinity) (NodeSet, 
 		return 0, stop
 	}
 	fail := func(cause string, width int) (NodeSet, *halt) {
-		return 0, memoryFailure(cause, a.memoryDemands(h, chosen.nodes, width))
+		return 0, memoryFailure(cause, a.memoryDemands(h, chosen.nodes, width)).by(h.obstacle())
 	}
 	if chosen.nodes != 0 && a.hasRoom(request, chosen.nodes) {
 		// One node is let by even if it belongs to a larger group.
@@ -207,6 +208,23 @@ func (a *attempt) hasRoom(request memoryRequest, nodes NodeSet) bool {
 		}
 	}
 	return true
+}
+
+// unreadableMemory refuses a request such as 1.1Gi, and offers the whole number of bytes below it.
+func (a *attempt) unreadableMemory(container int) *halt {
+	var demands []Demand
+	requests := a.requests(container)
+	for _, name := range slices.Sorted(maps.Keys(requests)) {
+		quantity := requests[name]
+		if _, ok := memoryBytes(a.req.Pod, quantity); !ok && isMemory(name) && a.memory[name] != nil {
+			kind := a.memory[name]
+			d := need{resource: name, asked: quantity.Value(), free: a.memoryBook.accounts.free(name, kind).within}.demand(a.nodes)
+			d.Short, d.WouldFit = true, min(d.WouldFit, d.Asked-1)
+			demands = append(demands, d)
+		}
+	}
+	return memoryFailure("failed to represent quantity as int64", demands).
+		by("the memory manager cannot read a request written with a fraction, such as 1.1Gi; write it in whole Mi")
 }
 
 func memoryFailure(cause string, demands []Demand) *halt {

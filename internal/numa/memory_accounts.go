@@ -1,6 +1,7 @@
 package numa
 
 import (
+	"fmt"
 	"maps"
 
 	v1 "k8s.io/api/core/v1"
@@ -100,4 +101,20 @@ func (books accounts) groupRule() func(NodeSet) bool {
 		}
 		return true
 	}
+}
+
+// groupObstacle words the rule on spanning, if it forbids the narrowest set that has room.
+func (books accounts) groupObstacle(h hints) string {
+	h.allowed = func(NodeSet) bool { return true }
+	wanted := h.among.narrowest(h.fits)
+	for id := range wanted.all() {
+		switch account := books[id]; {
+		case account.Blocks == 0 || account.Group == wanted:
+		case account.Group.size() == 1:
+			return fmt.Sprintf("NUMA node %d holds memory pinned to it alone, so no memory may span nodes %s", id, wanted)
+		default:
+			return fmt.Sprintf("NUMA node %d holds memory that spans nodes %s, so more memory there must span the same nodes", id, account.Group)
+		}
+	}
+	return ""
 }

@@ -20,7 +20,12 @@ func TestMemory(t *testing.T) {
 			name: "no hints means all nodes", policies: "restricted Static", earlier: []string{"app"}, pod: "app memory=9Gi",
 			want: failed("preferred hint violates NUMA node allocation"),
 		},
-		{name: "init memory is taken over", policies: "Static", pod: "init memory=7Gi; app memory=5Gi", want: "init memory=2Gi@0; app memory=5Gi@0"},
+		{name: "init memory is taken over", policies: "Static", pod: "init memory=7Gi; app memory=5Gi", want: "init memory=7Gi@0; app memory=5Gi@0"},
+		{name: "and the rest is held while it runs", policies: "Static", earlier: []string{"init memory=7Gi; app"}, pod: "app memory=6Gi", want: "app memory=6Gi@1"},
+		{
+			name: "and then freed", policies: "Static", earlier: []string{"init memory=7Gi; app"}, pod: "app memory=6Gi", want: "app memory=6Gi@0",
+			adjust: func(s *State, _ *Request) { *s = s.Started(requestOf("p0", "init; app").Pod) },
+		},
 		{name: "sidecar memory is not", policies: "Static", pod: "sidecar memory=7Gi; app memory=5Gi", want: "sidecar memory=7Gi@0; app memory=5Gi@1"},
 		{name: "own blocks are kept", policies: "restricted Static", earlier: []string{"app memory=8Gi"}, again: true, pod: "app memory=8Gi", want: "app memory=8Gi@1"},
 		{name: "a fraction of a byte", policies: "Static", pod: "app memory=1.1Gi", want: failed("failed to represent quantity as int64")},

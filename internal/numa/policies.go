@@ -57,7 +57,7 @@ type Behaviours struct {
 	// SpreadKeepsShare makes distribute-cpus-across-numa insist on an even share from a NUMA node that cannot give it,
 	// rather than lower the share: 1.34 to 1.36.
 	SpreadKeepsShare bool
-	// PodLevelResourceManagers is the alpha gate of 1.36 and 1.37. It is not modelled.
+	// PodLevelResourceManagers is the gate of that name, from 1.36 on. It is not modelled.
 	PodLevelResourceManagers bool
 }
 

@@ -2,6 +2,7 @@ package numa
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -26,6 +27,10 @@ func isSidecar(c *v1.Container) bool {
 // handsOn reports whether the container ends before the next starts, so that later ones can reuse what it holds.
 func handsOn(pod *v1.Pod, i int) bool {
 	return i < len(pod.Spec.InitContainers) && !isSidecar(containerAt(pod, i))
+}
+
+func isTransient(pod *v1.Pod, container string) bool {
+	return slices.ContainsFunc(pod.Spec.InitContainers, func(c v1.Container) bool { return c.Name == container && !isSidecar(&c) })
 }
 
 // peak is the most that the pod's containers need at one time.

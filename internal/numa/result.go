@@ -21,14 +21,20 @@ type Request struct {
 	// Running names the containers that a restarted kubelet found running. Until it has heard from all its pod sources
 	// it lets them keep their devices, whatever the state of the plugin.
 	Running []string
+	// Admitted says that the kubelet is known to have admitted the pod, which rules out the cases where it would not. The
+	// result is a refusal only if no case is left.
+	Admitted bool
+	// UniformPlugins takes each plugin to report a NUMA node for all its devices or for none, as nearly all do. The cases
+	// in which it reports them come first.
+	UniformPlugins bool
 }
 
 // Result is the managers' answer. The pod is admitted if Refusal and Undetermined are both nil.
 type Result struct {
 	Refusal      *Refusal
 	Undetermined *Undetermined
-	// Placements says what an admitted pod's containers hold, init containers first. Containers that hold nothing are
-	// left out. Device IDs are one choice among equals.
+	// Placements says what an admitted pod's containers are given, init containers first. Containers that get nothing
+	// are left out. Device IDs are one choice among equals.
 	Placements []Assignment
 	// PlacementVaries means that the pod is admitted in any case, but may land on other NUMA nodes.
 	PlacementVaries bool
@@ -46,6 +52,10 @@ type Refusal struct {
 	// Demands are the resources that had to be placed together. If none is Short, each fits by itself, but not on the
 	// same NUMA nodes as the rest.
 	Demands []Demand
+	// Earlier is what the pod's containers before that one were given.
+	Earlier []Assignment
+	// Rule says which setting or circumstance refuses the pod, other than the topology policy or a plain shortage.
+	Rule string
 	// Bug describes the kubelet's fault, if the refusal comes from one.
 	Bug string
 }
@@ -54,7 +64,7 @@ type Refusal struct {
 type Demand struct {
 	Resource v1.ResourceName
 	Asked    int64
-	// Free is what each NUMA node could give, with what init containers hand on.
+	// Free is what each NUMA node could give, with what init containers hand on. It is nil if that is not known.
 	Free map[int]int64
 	// FreeInAll also counts devices that are on no known NUMA node.
 	FreeInAll int64
@@ -77,7 +87,7 @@ type Cause string
 
 // The causes.
 const (
-	CauseNotModelled        Cause = "NotModelled"        // an alpha option or gate, or too many NUMA nodes
+	CauseNotModelled        Cause = "NotModelled"        // an option or gate, or too many NUMA nodes
 	CauseDevicePick         Cause = "DevicePick"         // it depends on which devices the kubelet takes
 	CauseUnknownDeviceNodes Cause = "UnknownDeviceNodes" // it depends on where devices are
 	CauseInconsistentState  Cause = "InconsistentState"  // the assignments do not match the machine
@@ -93,6 +103,14 @@ type Undetermined struct {
 	Refusals []*Refusal
 	// AlwaysRefused means that the pod is refused in any case, and only the reason or message is open.
 	AlwaysRefused bool
+	// RefusedByCount means the same for a search that was cut short: there is too little wherever the devices are, but
+	// the message may be missing from Refusals.
+	RefusedByCount bool
+}
+
+// Refused reports whether only the words of the refusal are open.
+func (u *Undetermined) Refused() bool {
+	return len(u.Refusals) > 0 && (u.AlwaysRefused || u.RefusedByCount)
 }
 
 // halt ends an attempt early. One of its fields is set.
@@ -103,6 +121,12 @@ type halt struct {
 
 func refuse(reason, message string, demands []Demand) *halt {
 	return &halt{refusal: &Refusal{Reason: reason, Message: message, Demands: demands}}
+}
+
+// by names the rule behind a refusal.
+func (h *halt) by(rule string) *halt {
+	h.refusal.Rule = rule
+	return h
 }
 
 // allocationFailed is the kubelet's wording for a manager's error that has no reason of its own.

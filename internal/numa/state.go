@@ -22,11 +22,17 @@ type State struct {
 	// SharedCPUs is the CPU checkpoint's defaultCpuSet, and may be left empty. It matters only if an assignment names one
 	// of them too: where cores differ in their number of threads, the kubelet can give a CPU twice and then release it.
 	SharedCPUs cpuset.CPUSet
+	// WithheldCPUs are not free although no assignment names them.
+	WithheldCPUs cpuset.CPUSet
 
 	// others are the further ways in which admitted pods may have landed, had they been given other devices.
 	others []holdings
 	// untracked is set once those ways were too many to follow.
 	untracked bool
+	// guessed is a resource whose unknown NUMA nodes gave rise to some of those ways.
+	guessed v1.ResourceName
+	// cpuCountVaries is set once those ways may differ in the number of free CPUs.
+	cpuCountVaries bool
 }
 
 // holdings is the part of a state that admission changes.
@@ -46,6 +52,8 @@ type Assignment struct {
 	Memory   []MemoryBlock
 	Devices  map[v1.ResourceName][]string // device IDs
 }
+
+func (a Assignment) isEmpty() bool { return a.CPUs.IsEmpty() && len(a.Memory)+len(a.Devices) == 0 }
 
 // MemoryBlock is memory or huge pages held on a set of NUMA nodes.
 type MemoryBlock struct {
@@ -112,6 +120,28 @@ func (s State) Without(gone func(Assignment) bool) State {
 	all := s.possibilities()
 	for i := range all {
 		all[i] = all[i].without(gone)
+	}
+	return s.holding(all)
+}
+
+// Started returns the state once the pod's init containers have finished. The memory manager frees what they hold when
+// the next container is created; the other managers never do.
+func (s State) Started(pod *v1.Pod) State {
+	all := s.possibilities()
+	for i, h := range all {
+		books, kept := cloneAccounts(h.memory), make([]Assignment, 0, len(h.assignments))
+		for _, a := range h.assignments {
+			if a.Pod == pod.UID && isTransient(pod, a.Container) {
+				for _, block := range a.Memory {
+					books.release(block)
+				}
+				if a.Memory = nil; a.isEmpty() {
+					continue
+				}
+			}
+			kept = append(kept, a)
+		}
+		all[i].assignments, all[i].memory = kept, books
 	}
 	return s.holding(all)
 }

@@ -17,6 +17,7 @@ type NodeView struct {
 	ID                     int
 	FreeCPUs, ReservedCPUs cpuset.CPUSet
 	HeldCPUs               []HeldCPUs
+	WithheldCPUs           cpuset.CPUSet
 	// Memory is empty unless the memory manager's policy is Static. It leaves out sizes of which there are no pages.
 	Memory []MemoryView
 	// MemoryGroup are the nodes that new memory here must span exactly. It is empty while none is held.
@@ -65,7 +66,7 @@ func (m *Managers) View(state State) []NodeView {
 	}
 	var views []NodeView
 	for id := range m.nodes.all() {
-		view := m.cpuView(id, state.Assignments)
+		view := m.cpuView(id, state)
 		view.Memory = m.memoryViews(id, books, state.Assignments)
 		if books[id].Blocks > 0 {
 			view.MemoryGroup = books[id].Group
@@ -79,11 +80,12 @@ func (m *Managers) View(state State) []NodeView {
 	return views
 }
 
-func (m *Managers) cpuView(id int, assignments []Assignment) NodeView {
+func (m *Managers) cpuView(id int, state State) NodeView {
 	here := m.cpus.set(m.cpus.where(func(cpu int) bool { return m.cpus.nodeOf[cpu] == id }))
 	view := NodeView{ID: id, ReservedCPUs: here.Intersection(m.cpus.set(m.reservedCPUs))}
-	view.FreeCPUs = here.Difference(view.ReservedCPUs)
-	for _, a := range assignments {
+	view.WithheldCPUs = here.Difference(view.ReservedCPUs).Intersection(state.WithheldCPUs)
+	view.FreeCPUs = here.Difference(view.ReservedCPUs).Difference(view.WithheldCPUs)
+	for _, a := range state.Assignments {
 		if held := a.CPUs.Intersection(here); !held.IsEmpty() {
 			view.HeldCPUs = append(view.HeldCPUs, HeldCPUs{Holder{a.Pod, a.Container}, held})
 			view.FreeCPUs = view.FreeCPUs.Difference(held)

@@ -29,7 +29,7 @@ func (s *sequence) compare(how string, req numa.Request, got numa.Result, want l
 	switch u := got.Undetermined; {
 	case u != nil:
 		s.tally.open[how]++
-		if !hasDevices || u.AlwaysRefused && (want.Admit || !slices.ContainsFunc(u.Refusals, matches)) {
+		if !hasDevices || u.RefusedByCount && want.Admit || u.AlwaysRefused && (want.Admit || !slices.ContainsFunc(u.Refusals, matches)) {
 			fail("undetermined (%+v), but the kubelet says %+v", *u, want)
 		}
 	case got.Refusal != nil:
@@ -41,7 +41,8 @@ func (s *sequence) compare(how string, req numa.Request, got numa.Result, want l
 	case got.PlacementVaries && !hasDevices:
 		fail("the placement varies without devices")
 	case !req.Resize && !got.PlacementVaries && sameDevices:
-		if ours, theirs := s.placement(got.Placements), s.placement(s.kubelet.holdings(req.Pod)); ours != theirs {
+		held := slices.DeleteFunc(slices.Clone(got.State.Assignments), func(a numa.Assignment) bool { return a.Pod != req.Pod.UID })
+		if ours, theirs := s.placement(held), s.placement(s.kubelet.holdings(req.Pod)); ours != theirs {
 			fail("placed\n%sbut the kubelet\n%s", ours, theirs)
 		}
 		if ours, theirs := accounts(got.State), accounts(s.kubelet.state()); ours != theirs {

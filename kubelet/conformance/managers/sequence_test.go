@@ -132,7 +132,7 @@ func (s *sequence) remove(pod *v1.Pod) {
 func (s *sequence) startContainers(pod *v1.Pod) {
 	s.note("start %s", pod.Name)
 	s.kubelet.memory.AddContainer(quiet, pod, &pod.Spec.Containers[0], pod.Name)
-	s.carried = s.kubelet.state()
+	s.carried = s.carried.Started(pod)
 }
 
 // changed returns the pod with other resources in one container.
