@@ -18,12 +18,17 @@ type Checkpoints struct {
 
 	// CPUManagerPolicy, SharedCPUs and MemoryManagerPolicy are what the managers
 	// last wrote, or empty. A kubelet configured otherwise refuses to start.
+	// A CPU that is neither shared nor assigned is not free.
 	CPUManagerPolicy    string `json:"cpuManagerPolicy,omitempty"`
 	SharedCPUs          []int  `json:"sharedCPUs,omitempty"`
 	MemoryManagerPolicy string `json:"memoryManagerPolicy,omitempty"`
 	// MemoryAccounts are the memory manager's totals by NUMA node. If nil, they
 	// are worked out from Assignments.
 	MemoryAccounts map[int]MemoryAccount `json:"memoryAccounts,omitempty"`
+
+	// PodFolders are the pods that have a folder in the kubelet's pods directory.
+	// One that is not among the node's pods may only be missing from the list.
+	PodFolders []types.UID `json:"podFolders,omitempty"`
 }
 
 // MemoryAccount is the memory manager's record of one NUMA node.
@@ -34,10 +39,16 @@ type MemoryAccount struct {
 	Group []int `json:"group,omitempty"`
 	// Used is the checkpoint's reserved bytes.
 	Used map[v1.ResourceName]int64 `json:"used,omitempty"`
+	// Total is the bytes that the kubelet found when it started. If set, it takes
+	// the place of the Machine's figures until the kubelet restarts.
+	Total map[v1.ResourceName]int64 `json:"total,omitempty"`
 }
 
 // Holdings is what the CPU, memory and device managers have given out: at first
 // what the Checkpoints say, later what admissions have made of that.
+//
+// If an implementation lists other assignments than the Checkpoints do, they are
+// all that is held: SharedCPUs and the use in MemoryAccounts are not read.
 type Holdings interface {
 	// Assignments may include those of pods that no longer count.
 	Assignments() []Assignment
@@ -56,8 +67,9 @@ type Allocation struct {
 
 // Assignment is what the CPU, memory and device managers gave one container.
 type Assignment struct {
-	Pod       types.UID `json:"pod"`
-	Container string    `json:"container"`
+	Pod types.UID `json:"pod"`
+	// Container is empty for the CPUs that a pod with pod-level resources has as a whole.
+	Container string `json:"container"`
 	// NUMANodes is the affinity that the topology manager chose, where known.
 	NUMANodes []int                        `json:"numaNodes,omitempty"`
 	CPUs      []int                        `json:"cpus,omitempty"`

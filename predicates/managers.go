@@ -4,12 +4,10 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/internal/numa"
-	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -29,6 +27,9 @@ func checkManagers(in Input) []Finding {
 		return gaps
 	}
 	machine, config := in.State.Facts().Machine, in.config()
+	if !in.Operation.isStart() {
+		machine = managers.RunningMachine(in.State.Facts())
+	}
 	if !involved.NeedsMachine() {
 		machine, config = nil, &defaultConfig
 	}
@@ -36,22 +37,22 @@ func checkManagers(in Input) []Finding {
 	if err != nil {
 		return []Finding{unknown("a kubelet would not start with this configuration on this machine: "+err.Error(), "")}
 	}
-	holdings, assumptions := holdingsBefore(in, allocators)
-	result := allocators.Admit(holdings, managerRequest(in, in.Pod))
-	return slices.Concat(managerFindings(in, result), findings, assumptions)
+	books, assumptions := booksBefore(in, allocators)
+	// Only a new pod goes on to create its containers, and so to free its init containers' memory.
+	answer := books.Admit(allocators, managerRequest(in), in.Operation == Add)
+	if involved.CPU && answer.Refusal != nil {
+		assumptions = append(assumptions, withheldCPUs(allocators, books)...)
+	}
+	return slices.Concat(managerFindings(in, answer), findings, assumptions, answerAssumptions(in, answer))
 }
 
 func isUnknown(f Finding) bool { return f.Severity == Unknown }
 
-func managerRequest(in Input, pod *v1.Pod) numa.Request {
-	request := numa.Request{Pod: pod, QOS: footprint.QOS(pod, in.profile()), Resize: in.Operation == Resize && pod == in.Pod}
-	if pod.UID == "" {
-		keyed := *pod
-		keyed.UID = footprint.Key(pod)
-		request.Pod = &keyed
-	}
+func managerRequest(in Input) numa.Request {
+	request := managers.Request(in.Pod, in.profile())
+	request.Resize = in.Operation == Resize
 	if in.Operation == Restart {
-		request.Running = runningContainers(pod)
+		request.Running = runningContainers(in.Pod)
 	}
 	return request
 }
@@ -67,50 +68,33 @@ func runningContainers(pod *v1.Pod) (names []string) {
 	return names
 }
 
-// holdingsBefore returns the managers' state as the pod meets it.
-func holdingsBefore(in Input, allocators *numa.Managers) (numa.State, []Finding) {
-	holdings := managers.Recorded(in.State)
-	recorded := in.State.Facts().Checkpoints != nil
+// booksBefore returns the managers' state as the pod meets it.
+func booksBefore(in Input, allocators *numa.Managers) (managers.Books, []Finding) {
+	books := managers.Recorded(in.State)
+	pools, recorded := books.State.Devices, in.State.Facts().Checkpoints != nil
 	if !recorded {
 		for _, name := range extendedLimits(in) {
 			if managers.IsWellKnownDevice(name) {
-				holdings.Devices = append(holdings.Devices, managers.CountedPool(in.State, name))
+				pools = append(pools, managers.CountedPool(in.State, name))
 			}
 		}
 	}
 	if in.Operation == Reboot || in.Operation == Restart && recorded {
-		for i := range holdings.Devices {
-			holdings.Devices[i].Plugin = numa.PluginAwaited
+		for i := range pools {
+			pools[i].Plugin = numa.PluginAwaited
 		}
 	}
+	books = books.WithDevices(pools)
 	// A kubelet releases dead pods' holdings only once it has heard of all its pods.
 	if in.Operation.isStart() || !recorded {
-		return holdings, nil
+		return books, nil
 	}
-	live := managers.Live(in.State).Insert(footprint.Key(in.Pod))
-	return placeUnrecorded(in, allocators, holdings.Without(func(a numa.Assignment) bool { return !live.Has(a.Pod) }))
-}
-
-// placeUnrecorded finds room for counted pods that the checkpoints lack, such as
-// one that arrived after they were read. Their share must not look free.
-func placeUnrecorded(in Input, allocators *numa.Managers, holdings numa.State) (numa.State, []Finding) {
-	recorded := sets.New[string]()
-	for _, a := range holdings.Assignments {
-		recorded.Insert(string(a.Pod))
+	books, texts := books.Reconciled(in.State, allocators, footprint.Key(in.Pod))
+	var assumptions []Finding
+	for _, text := range texts {
+		assumptions = append(assumptions, assumed(text, in.fetchHost()))
 	}
-	var placed []string
-	for _, pod := range in.State.Pods() {
-		if recorded.Has(string(footprint.Key(pod))) {
-			continue
-		}
-		if result := allocators.Admit(holdings, managerRequest(in, pod)); len(result.Placements) > 0 {
-			holdings, placed = result.State, append(placed, footprint.Name(pod))
-		}
-	}
-	if len(placed) == 0 {
-		return holdings, nil
-	}
-	return holdings, []Finding{assumed("the kubelet's checkpoints have no entry for "+words.Some(placed, 3)+"; it is placed as if admitted just now", in.fetchHost())}
+	return books, assumptions
 }
 
 func missingManagerInputs(in Input, involved numa.Involved) []Finding {

@@ -10,7 +10,6 @@ import (
 	"k8s.io/utils/cpuset"
 
 	"github.com/nodefit/nodefit/internal/managers"
-	"github.com/nodefit/nodefit/internal/numa"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -22,6 +21,11 @@ type Misalignment struct {
 	// Demands had to be met together. If none is Short, each fits by itself, but
 	// not on the same NUMA nodes as the others.
 	Demands []Demand `json:"demands,omitempty"`
+	// Earlier is what the pod's containers before that one would have taken.
+	Earlier []nodestate.Assignment `json:"earlier,omitempty"`
+	// Rule says which setting or circumstance refuses the pod, other than the
+	// topology policy or a plain shortage.
+	Rule string `json:"rule,omitempty"`
 	// Bug describes the kubelet's fault, if the refusal comes from one.
 	Bug string `json:"bug,omitempty"`
 }
@@ -31,6 +35,7 @@ type Demand struct {
 	Resource v1.ResourceName `json:"resource"`
 	Asked    int64           `json:"asked"`
 	// Free is what each NUMA node could give, and FreeInAll what the machine could.
+	// Free is nil if the NUMA nodes of the devices are not known.
 	Free      map[int]int64 `json:"free,omitempty"`
 	FreeInAll int64         `json:"freeInAll"`
 	// Short says that the request cannot be met even by itself. WouldFit is the
@@ -46,45 +51,10 @@ type Demand struct {
 // Placement is the evidence of where an admitted pod's containers land.
 type Placement struct {
 	Assignments []nodestate.Assignment `json:"assignments"`
-	// Varies says that the kubelet's pick of devices may lead to other NUMA nodes.
+	// Varies says that the kubelet's pick of devices, or their unknown places, may lead to other NUMA nodes.
 	Varies bool `json:"varies,omitempty"`
 	// After is the node's holdings with the pod's, or nil without checkpoints.
 	After nodestate.Holdings `json:"-"`
-}
-
-func managerFindings(in Input, result numa.Result) []Finding {
-	switch open := result.Undetermined; {
-	case result.Refusal != nil:
-		findings := []Finding{rejectPlacement(result.Refusal)}
-		if in.Operation.isStart() && result.Refusal.Reason == numa.ReasonUnexpected && strings.Contains(result.Refusal.Message, "no healthy devices") {
-			findings = append(findings, Finding{Severity: Warning, Evidence: Note{Text: "the pod survives if the device plugin registers before the kubelet gets to it, which is a race"}})
-		}
-		return findings
-	case open != nil && open.AlwaysRefused && len(open.Refusals) > 0:
-		return []Finding{rejectPlacement(open.Refusals[0]), unknown("the pod is refused in any case, but perhaps in other words: "+open.Detail, "")}
-	case open != nil && open.Cause == numa.CauseUnknownDeviceNodes:
-		return []Finding{unknown(open.Detail, in.fetchHost())}
-	case open != nil:
-		return []Finding{unknown(open.Detail, "")}
-	case len(result.Placements) == 0:
-		return nil
-	}
-	placement := Placement{Assignments: managers.Export(result.Placements, result.State.Devices), Varies: result.PlacementVaries}
-	if in.State.Facts().Checkpoints != nil {
-		placement.After = managers.Carried{State: result.State}
-	}
-	return []Finding{{Severity: Info, Evidence: placement}}
-}
-
-func rejectPlacement(refusal *numa.Refusal) Finding {
-	evidence := Misalignment{Container: refusal.Container, Bug: refusal.Bug}
-	for _, d := range refusal.Demands {
-		evidence.Demands = append(evidence.Demands, Demand{
-			Resource: d.Resource, Asked: d.Asked, Free: d.Free, FreeInAll: d.FreeInAll,
-			Short: d.Short, WouldFit: d.WouldFit, Width: d.Width, TiedTo: d.TiedTo.IDs(),
-		})
-	}
-	return Reject(refusal.Reason, refusal.Message, evidence)
 }
 
 func (m Misalignment) String() string {
@@ -105,6 +75,12 @@ func (m Misalignment) String() string {
 	}
 	if text += strings.Join(parts, "; and "); len(parts) == 0 {
 		text = subject + " cannot be placed"
+	}
+	if m.Rule != "" {
+		text = m.Rule + ": " + text
+	}
+	if len(m.Earlier) > 0 {
+		text += ". Before it, in this pod, " + Placement{Assignments: m.Earlier}.String()
 	}
 	if m.Bug != "" {
 		text += ". Kubelet bug: " + m.Bug
@@ -133,8 +109,10 @@ func (d Demand) String() string {
 	for _, id := range slices.Sorted(maps.Keys(d.Free)) {
 		free = append(free, fmt.Sprintf("%s on node %d", amount(d.Free[id]), id))
 	}
-	if text += " (" + strings.Join(free, ", ") + ")"; d.Short && d.WouldFit > 0 {
-		text += ", where " + amount(d.WouldFit) + " would fit"
+	text += " (" + strings.Join(free, ", ") + ")"
+	// Where devices of unknown nodes must be aligned, WouldFit is only a bound.
+	if fits := managers.Requestable(d.Resource, d.WouldFit); d.Short && !fits.IsZero() && (d.Free != nil || d.Width == 0) {
+		text += ", where " + fits.String() + " would fit"
 	}
 	return text
 }
@@ -146,7 +124,7 @@ func (p Placement) String() string {
 	}
 	text := strings.Join(containers, "; ")
 	if p.Varies {
-		text += " (or other NUMA nodes, by the kubelet's pick of devices)"
+		text += " (or other NUMA nodes, depending on the devices)"
 	}
 	return text
 }

@@ -1,6 +1,8 @@
 package predicates
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -24,11 +26,20 @@ func mayBePinned(in Input) bool {
 }
 
 // couldInvolve returns the managers that act on the pod or, without a
-// configuration, those that would under some policy.
+// configuration, those that would under some policy. A checkpoint's static
+// policy counts even where the configuration has another.
 func couldInvolve(in Input) numa.Involved {
 	policies := numa.Policies{CPUPolicy: managers.StaticCPUPolicy, MemoryPolicy: managers.StaticMemoryPolicy}
 	if config := in.State.Facts().Config; config != nil {
 		policies = managers.Policies(config)
+	}
+	if recorded := in.State.Facts().Checkpoints; recorded != nil {
+		if recorded.CPUManagerPolicy == managers.StaticCPUPolicy {
+			policies.CPUPolicy = managers.StaticCPUPolicy
+		}
+		if recorded.MemoryManagerPolicy == managers.StaticMemoryPolicy {
+			policies.MemoryPolicy = managers.StaticMemoryPolicy
+		}
 	}
 	profile := in.profile()
 	return policies.Involved(managers.Behaviours(profile), numa.Request{Pod: in.Pod, QOS: footprint.QOS(in.Pod, profile), Resize: in.Operation == Resize})
@@ -41,15 +52,21 @@ func involvedManagers(in Input) (involved numa.Involved, findings []Finding) {
 	if involved.Devices {
 		involved.Devices, findings = usesDevicePlugin(in)
 	}
-	if facts.Config != nil {
-		involved.Topology = involved.Topology && (involved.CPU || involved.Memory || involved.Devices)
-		return involved, findings
-	}
-
 	var cpuPolicy, memoryPolicy string
 	if facts.Checkpoints != nil {
 		cpuPolicy, memoryPolicy = facts.Checkpoints.CPUManagerPolicy, facts.Checkpoints.MemoryManagerPolicy
 	}
+	if config := facts.Config; config != nil {
+		if involved.CPU {
+			findings = append(findings, in.policyConflict("cpuManagerPolicy", cmp.Or(config.CPUManagerPolicy, "none"), "cpu_manager_state", cpuPolicy)...)
+		}
+		if involved.Memory {
+			findings = append(findings, in.policyConflict("memoryManagerPolicy", cmp.Or(config.MemoryManagerPolicy, "None"), "memory_manager_state", memoryPolicy)...)
+		}
+		involved.Topology = involved.Topology && involved.Any()
+		return involved, findings
+	}
+
 	if involved.CPU && cpuPolicy == managers.StaticCPUPolicy || involved.Memory && memoryPolicy == managers.StaticMemoryPolicy {
 		return involved, []Finding{unknown("a checkpoint shows a static policy that acts on this pod, and the kubelet's configuration is not known", in.fetch(nodestate.SourceConfig))}
 	}
@@ -69,10 +86,20 @@ func involvedManagers(in Input) (involved numa.Involved, findings []Finding) {
 	return numa.Involved{Devices: involved.Devices}, findings
 }
 
+// policyConflict doubts a configuration with which no kubelet would have started
+// on this checkpoint: the running one has another.
+func (in Input) policyConflict(setting, configured, file, recorded string) []Finding {
+	if recorded == "" || recorded == configured {
+		return nil
+	}
+	text := fmt.Sprintf("the configuration has %s %s, but %s was written under %s; the running kubelet must have another configuration", setting, configured, file, recorded)
+	return []Finding{unknown(text, in.fetch(nodestate.SourceConfig))}
+}
+
 // usesDevicePlugin reports whether a device plugin serves one of the pod's resources.
 func usesDevicePlugin(in Input) (uses bool, findings []Finding) {
 	if in.State.Facts().Checkpoints != nil {
-		return in.unreadable(nodestate.SourceDeviceCheckpoint) != nil || slices.ContainsFunc(managers.Recorded(in.State).Devices, func(pool numa.DevicePool) bool {
+		return in.unreadable(nodestate.SourceDeviceCheckpoint) != nil || slices.ContainsFunc(managers.RecordedPools(in.State), func(pool numa.DevicePool) bool {
 			for c := range footprint.Containers(&in.Pod.Spec) {
 				if _, ok := c.Resources.Limits[pool.Resource]; ok {
 					return true

@@ -16,7 +16,7 @@ import (
 var pluginPrefixes = []string{
 	"amd.com/gpu", "aws.amazon.com/neuron", "devices.kubevirt.io/", "fpga.intel.com/", "google.com/tpu",
 	"gpu.intel.com/", "habana.ai/gaudi", "intel.com/sriov", "intel.com/intel_sriov", "nvidia.com/gpu", "nvidia.com/mig-",
-	"qat.intel.com/", "rdma/", "sgx.intel.com/", "vpc.amazonaws.com/efa",
+	"openshift.io/", "qat.intel.com/", "rdma/", "sgx.intel.com/", "vpc.amazonaws.com/efa",
 }
 
 // IsWellKnownDevice reports whether a device plugin usually serves the resource.
@@ -34,10 +34,10 @@ func CountedPool(state *nodestate.State, name v1.ResourceName) numa.DevicePool {
 	return pool
 }
 
-// recordedPools merges the registered devices with the assigned ones. The
+// RecordedPools merges the registered devices with the assigned ones. The
 // checkpoint lists only healthy devices, and goes on listing them after their
 // plugin has stopped: that shows only in the Node's allocatable.
-func recordedPools(state *nodestate.State) []numa.DevicePool {
+func RecordedPools(state *nodestate.State) []numa.DevicePool {
 	checkpoints := state.Facts().Checkpoints
 	if checkpoints == nil {
 		return nil
@@ -48,6 +48,10 @@ func recordedPools(state *nodestate.State) []numa.DevicePool {
 		pool := &numa.DevicePool{Resource: name}
 		if healthy, _ := state.Allocatable(name); healthy == 0 && !nodeUnknown {
 			pool.Plugin = numa.PluginStopped
+			// A stopped plugin's devices stay in the capacity. A kubelet that has restarted knows of none.
+			if capacity, listed := state.Node().Status.Capacity[name]; listed && capacity.IsZero() {
+				pool.Plugin = numa.PluginAwaited
+			}
 		}
 		for _, device := range devices {
 			pool.Devices = append(pool.Devices, importDevice(device))
@@ -66,9 +70,22 @@ func recordedPools(state *nodestate.State) []numa.DevicePool {
 	}
 	var sorted []numa.DevicePool
 	for _, name := range slices.Sorted(maps.Keys(pools)) {
+		addUnlisted(pools[name], footprint.Amount(name, state.Node().Status.Capacity[name]))
 		sorted = append(sorted, *pools[name])
 	}
 	return sorted
+}
+
+// addUnlisted adds the unhealthy devices, which show only in the Node's capacity.
+// They count when the kubelet works out how many NUMA nodes a request should span.
+func addUnlisted(pool *numa.DevicePool, capacity int64) {
+	if pool.Plugin == numa.PluginRemoved {
+		return
+	}
+	for _, device := range numa.CountedPool(pool.Resource, capacity-int64(len(pool.Devices)), 0).Devices {
+		device.Unhealthy = true
+		pool.Devices = append(pool.Devices, device)
+	}
 }
 
 // noteAssigned learns a device's NUMA nodes from an assignment, even a stale one.

@@ -1,54 +1,51 @@
 package managers
 
 import (
+	"reflect"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/cpuset"
 
-	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/numa"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
-// Carried is the allocators' state after an admission. It keeps what a list of
-// assignments cannot: the other ways in which devices may have been picked.
-type Carried struct{ State numa.State }
-
-// Assignments implements nodestate.Holdings.
-func (c Carried) Assignments() []nodestate.Assignment {
-	return Export(c.State.Assignments, c.State.Devices)
+// imported converts holdings that no admission of ours has made.
+func imported(state *nodestate.State) (held numa.State) {
+	assignments := state.Holdings().Assignments()
+	for _, a := range assignments {
+		held.Assignments = append(held.Assignments, importAssignment(a))
+	}
+	// The checkpoints' totals go only with the checkpoints' own entries.
+	facts := state.Facts()
+	if c := facts.Checkpoints; c != nil && (len(assignments)+len(c.Assignments) == 0 || reflect.DeepEqual(assignments, c.Assignments)) {
+		held.Memory, held.SharedCPUs = importAccounts(c), cpuset.New(c.SharedCPUs...)
+		held.WithheldCPUs = unaccountedCPUs(facts.Machine, held)
+	}
+	return held
 }
 
-// Recorded returns all that the managers have given out, to dead pods too, with
-// the device pools as the Node and the checkpoint describe them.
-func Recorded(state *nodestate.State) numa.State {
-	var recorded numa.State
-	if carried, ok := state.Holdings().(Carried); ok {
-		recorded = carried.State
-	} else {
-		for _, a := range state.Holdings().Assignments() {
-			recorded.Assignments = append(recorded.Assignments, importAssignment(a))
+// unaccountedCPUs are neither shared nor assigned. The kubelet hands out only shared ones.
+func unaccountedCPUs(machine *nodestate.Machine, held numa.State) cpuset.CPUSet {
+	if machine == nil || held.SharedCPUs.IsEmpty() {
+		return cpuset.New()
+	}
+	known := held.SharedCPUs
+	for _, a := range held.Assignments {
+		known = known.Union(a.CPUs)
+	}
+	var rest []int
+	for _, cpu := range machine.CPUs {
+		if !known.Contains(cpu.ID) {
+			rest = append(rest, cpu.ID)
 		}
-		recorded.Memory = importAccounts(state.Facts().Checkpoints)
 	}
-	recorded.Devices = recordedPools(state)
-	return recorded
-}
-
-// Live returns the keys of the pods that count on the node.
-func Live(state *nodestate.State) sets.Set[types.UID] {
-	live := sets.New[types.UID]()
-	for _, pod := range state.Pods() {
-		live.Insert(footprint.Key(pod))
-	}
-	return live
+	return cpuset.New(rest...)
 }
 
 func importAccounts(checkpoints *nodestate.Checkpoints) map[int]numa.MemoryAccount {
-	if checkpoints == nil || len(checkpoints.MemoryAccounts) == 0 {
+	if len(checkpoints.MemoryAccounts) == 0 {
 		return nil
 	}
 	accounts := map[int]numa.MemoryAccount{}

@@ -3,6 +3,8 @@ package managers
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/utils/cpuset"
@@ -27,6 +29,7 @@ func Behaviours(p release.Profile) numa.Behaviours {
 		AllocatesDRABackedDevices: !p.Does(release.DeviceManagerSkipsClaims) || !p.Enabled(release.DRAExtendedResource),
 		DeviceHintsSpanAllNodes:   p.Does(release.DeviceHintsSpanAllNodes),
 		SMTCheckBeforeReuse:       p.Does(release.SMTCheckBeforeReuse),
+		MemoryReuseBeforeReading:  p.Does(release.MemoryReuseBeforeReading),
 		ResizeAllocates:           p.Does(release.ResizeAllocates),
 		SpreadKeepsShare:          p.Does(release.SpreadKeepsShare),
 		PodLevelResourceManagers:  p.Enabled(release.PodLevelResourceManagers),
@@ -67,6 +70,25 @@ func Policies(config *nodestate.Config) numa.Policies {
 		CPUOptions:      config.CPUManagerPolicyOptions,
 		MemoryPolicy:    config.MemoryManagerPolicy,
 	}
+}
+
+// RunningMachine returns the machine as the running kubelet knows it. Its memory
+// manager keeps the sizes that it found at its start, whatever huge pages have
+// been added or removed since.
+func RunningMachine(facts *nodestate.Facts) *nodestate.Machine {
+	if facts.Machine == nil || facts.Checkpoints == nil || len(facts.Checkpoints.MemoryAccounts) == 0 {
+		return facts.Machine
+	}
+	machine := nodestate.Machine{CPUs: facts.Machine.CPUs, NUMANodes: slices.Clone(facts.Machine.NUMANodes)}
+	for i := range machine.NUMANodes {
+		node := &machine.NUMANodes[i]
+		totals := facts.Checkpoints.MemoryAccounts[node.ID].Total
+		if memory, recorded := totals[v1.ResourceMemory]; recorded {
+			node.Memory, node.HugePages = memory, maps.Clone(totals)
+			delete(node.HugePages, v1.ResourceMemory)
+		}
+	}
+	return &machine
 }
 
 func hardware(machine *nodestate.Machine) (m numa.Machine) {

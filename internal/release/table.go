@@ -52,6 +52,8 @@ var (
 	DeviceHintsSpanAllNodes = Behaviour{yes, yes, no, no}
 	// SMTCheckBeforeReuse applies full-pcpus-only to a container that has its CPUs already.
 	SMTCheckBeforeReuse = Behaviour{yes, yes, yes, no}
+	// MemoryReuseBeforeReading lets a container keep its pinned memory even if its request cannot be read.
+	MemoryReuseBeforeReading = Behaviour{yes, yes, yes, no}
 	// ResizeAllocates sends a resize through the managers like a new pod.
 	ResizeAllocates = Behaviour{yes, yes, yes, no}
 	// SpreadKeepsShare never lowers a NUMA node's share in distribute-cpus-across-numa.

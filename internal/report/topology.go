@@ -19,6 +19,11 @@ type Topology struct {
 	NUMANodes []NUMANode `json:"numaNodes"`
 	// Stale lists checkpoint entries of pods that are gone. They hold nothing.
 	Stale []Owner `json:"stale,omitempty"`
+	// Assumed lists the pods that the checkpoints lack, and that are shown where
+	// they would land now.
+	Assumed []string `json:"assumed,omitempty"`
+	// Unreadable lists the checkpoints whose resources are left out.
+	Unreadable []nodestate.Source `json:"unreadable,omitempty"`
 }
 
 // NUMANode is one NUMA node. ID -1 gathers the devices on no known one.
@@ -41,6 +46,8 @@ type NUMACPUs struct {
 	Free     []int      `json:"free"`
 	Reserved []int      `json:"reserved"`
 	Held     []HeldCPUs `json:"held,omitempty"`
+	// Unaccounted are neither in the checkpoint's shared pool nor in an entry.
+	Unaccounted []int `json:"unaccounted,omitempty"`
 }
 
 // HeldCPUs are one container's exclusive CPUs.
@@ -80,32 +87,58 @@ func topologyOf(state *nodestate.State) *Topology {
 	}
 	facts := state.Facts()
 	config := cmp.Or(facts.Config, &nodestate.Config{})
-	allocators, err := managers.New(facts.Machine, config, release.For(state.KubeletVersion(), facts.FeatureGates))
+	allocators, err := managers.New(managers.RunningMachine(facts), config, release.For(state.KubeletVersion(), facts.FeatureGates))
 	if err != nil {
 		return nil
 	}
+	recorded := managers.Recorded(state)
+	books, _ := recorded.Reconciled(state, allocators)
+	var topology Topology
 	names := podNames{}
 	for _, pod := range state.Pods() {
 		names[footprint.Key(pod)] = footprint.Name(pod)
+		if books.Placed(footprint.Key(pod)) {
+			topology.Assumed = append(topology.Assumed, footprint.Name(pod))
+		}
 	}
-	var topology Topology
-	recorded := managers.Recorded(state)
-	gone := func(a numa.Assignment) bool { return names[a.Pod] == "" }
-	for _, a := range recorded.Assignments {
-		if gone(a) {
+	for _, a := range recorded.State.Assignments {
+		if names[a.Pod] == "" {
 			topology.Stale = append(topology.Stale, Owner{string(a.Pod), a.Container})
 		}
 	}
-	for _, view := range allocators.View(recorded.Without(gone)) {
-		node := names.numaNode(view, config.CPUManagerPolicy == managers.StaticCPUPolicy)
-		if node.CPUs != nil || len(node.Memory)+len(node.Devices) > 0 {
-			topology.NUMANodes = append(topology.NUMANodes, node)
-		}
+	for _, view := range allocators.View(books.State) {
+		topology.NUMANodes = append(topology.NUMANodes, names.numaNode(view, config.CPUManagerPolicy == managers.StaticCPUPolicy))
 	}
-	if len(topology.NUMANodes) == 0 {
+	if topology.leaveOutUnreadable(facts); len(topology.NUMANodes)+len(topology.Unreadable) == 0 {
 		return nil
 	}
 	return &topology
+}
+
+// leaveOutUnreadable drops what would look free for want of its checkpoint, and
+// then the NUMA nodes with nothing to show.
+func (t *Topology) leaveOutUnreadable(facts *nodestate.Facts) {
+	drop := func(source nodestate.Source, shown bool) bool {
+		_, unreadable := facts.Unreadable[source]
+		if unreadable && shown && !slices.Contains(t.Unreadable, source) {
+			t.Unreadable = append(t.Unreadable, source)
+		}
+		return unreadable
+	}
+	kept := []NUMANode{}
+	for _, node := range t.NUMANodes {
+		if drop(nodestate.SourceCPUCheckpoint, node.CPUs != nil) {
+			node.CPUs = nil
+		}
+		if drop(nodestate.SourceMemoryCheckpoint, len(node.Memory) > 0) {
+			node.Memory = nil
+		}
+		if node.CPUs != nil || len(node.Memory)+len(node.Devices) > 0 {
+			kept = append(kept, node)
+		}
+	}
+	t.NUMANodes = kept
+	drop(nodestate.SourceDeviceCheckpoint, len(kept) > 0)
 }
 
 type podNames map[types.UID]string
@@ -117,7 +150,7 @@ func (names podNames) owner(holder numa.Holder) Owner {
 func (names podNames) numaNode(view numa.NodeView, exclusiveCPUs bool) NUMANode {
 	node := NUMANode{ID: view.ID}
 	if exclusiveCPUs && view.ID != numa.NoNode {
-		node.CPUs = &NUMACPUs{Free: view.FreeCPUs.List(), Reserved: view.ReservedCPUs.List()}
+		node.CPUs = &NUMACPUs{Free: view.FreeCPUs.List(), Reserved: view.ReservedCPUs.List(), Unaccounted: view.WithheldCPUs.List()}
 		for _, held := range view.HeldCPUs {
 			node.CPUs.Held = append(node.CPUs.Held, HeldCPUs{names.owner(held.Holder), held.CPUs.List()})
 		}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/numa"
 	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // How the picture draws one CPU or device.
@@ -47,17 +49,34 @@ func (t *Text) topology(topology *Topology) {
 	if len(topology.Stale) > 0 {
 		var entries []string
 		for _, owner := range topology.Stale {
-			entries = append(entries, owner.Pod+" ("+owner.Container+")")
+			entries = append(entries, owner.Pod+" ("+cmp.Or(owner.Container, "the whole pod")+")")
 		}
 		t.paragraph()
 		t.indented(4, "Stale checkpoint entries, which hold nothing: "+words.Some(entries, listedNames))
 	}
+	if len(topology.Assumed) > 0 {
+		t.paragraph()
+		t.indented(4, "Not in the checkpoints, and drawn as if admitted just now: "+words.Some(topology.Assumed, listedNames))
+	}
+	for _, source := range topology.Unreadable {
+		t.paragraph()
+		t.indented(4, checkpointContents[source]+" are not drawn: their checkpoint cannot be read")
+	}
 	t.paragraph()
+}
+
+var checkpointContents = map[nodestate.Source]string{
+	nodestate.SourceCPUCheckpoint: "Exclusive CPUs", nodestate.SourceMemoryCheckpoint: "Memory blocks", nodestate.SourceDeviceCheckpoint: "Devices",
 }
 
 var unmarked = mark{sign: " "}
 
-func (o Owner) describe() string { return o.Pod + ", container " + o.Container }
+func (o Owner) describe() string {
+	if o.Container == "" {
+		return o.Pod
+	}
+	return o.Pod + ", container " + o.Container
+}
 
 func (t *Text) cpus(cpus *NUMACPUs) {
 	if cpus == nil {
@@ -71,6 +90,7 @@ func (t *Text) cpus(cpus *NUMACPUs) {
 	}
 	paint(cpus.Free, freeCell)
 	paint(cpus.Reserved, reservedCell)
+	paint(cpus.Unaccounted, heldCell)
 	for _, held := range cpus.Held {
 		paint(held.CPUs, heldCell)
 	}
@@ -88,6 +108,7 @@ func (t *Text) cpus(cpus *NUMACPUs) {
 	for _, held := range cpus.Held {
 		list(held.CPUs, held.describe())
 	}
+	list(cpus.Unaccounted, "neither shared nor in an entry")
 	list(cpus.Reserved, "reserved")
 	list(cpus.Free, "free")
 	t.shares(shares)

@@ -54,6 +54,10 @@ func (h *Host) readCheckpoints(ctx context.Context) {
 			h.unreadable(file.source, err)
 		}
 	}
+	folders, _ := h.root.list(path.Join(h.rootDir, "pods")) // they only add to the assumptions
+	for _, folder := range folders {
+		r.PodFolders = append(r.PodFolders, types.UID(folder.Name()))
+	}
 	h.Facts.Checkpoints = r.checkpoints()
 	h.Used = append(h.Used, "the checkpoints in "+h.root.show(h.rootDir))
 	h.refreshDevices(ctx)

@@ -19,6 +19,21 @@ type cpuState struct {
 	PolicyName    string
 	DefaultCPUSet string
 	Entries       map[types.UID]map[string]string
+	PodEntries    map[types.UID]struct{ CPUSet string }
+}
+
+// lists returns each container's CPUs, and under an empty name a whole pod's.
+func (s cpuState) lists() map[containerKey]string {
+	lists := map[containerKey]string{}
+	for pod, containers := range s.Entries {
+		for name, list := range containers {
+			lists[containerKey{pod, name}] = list
+		}
+	}
+	for pod, entry := range s.PodEntries {
+		lists[containerKey{pod: pod}] = entry.CPUSet
+	}
+	return lists
 }
 
 func (r *records) addCPUs(data []byte) error {
@@ -31,14 +46,12 @@ func (r *records) addCPUs(data []byte) error {
 		return fmt.Errorf("defaultCpuSet: %w", err)
 	}
 	exclusive, total := map[containerKey][]int{}, 0
-	for pod, containers := range state.Entries {
-		for name, list := range containers {
-			cpus, err := kubeletconfig.ParseCPUs(list)
-			if total += cpus.Size(); err != nil || total > maxAssignedCPUs {
-				return fmt.Errorf("entries[%.60q]: %w", pod, cmp.Or(err, errUnknownFormat))
-			}
-			exclusive[containerKey{pod, name}] = cpus.List()
+	for key, list := range state.lists() {
+		cpus, err := kubeletconfig.ParseCPUs(list)
+		if total += cpus.Size(); err != nil || total > maxAssignedCPUs {
+			return fmt.Errorf("entries[%.60q]: %w", key.pod, cmp.Or(err, errUnknownFormat))
 		}
+		exclusive[key] = cpus.List()
 	}
 	r.CPUManagerPolicy, r.SharedCPUs = state.PolicyName, shared.List()
 	for key, cpus := range exclusive {
@@ -55,7 +68,7 @@ type memoryState struct {
 	MachineState map[int]struct {
 		NumberOfAssignments int
 		Cells               []int
-		MemoryMap           map[v1.ResourceName]struct{ Reserved int64 }
+		MemoryMap           map[v1.ResourceName]struct{ Total, Reserved int64 }
 	}
 	Entries map[types.UID]map[string][]struct {
 		NUMAAffinity []int
@@ -74,11 +87,11 @@ func (r *records) addMemory(data []byte) error {
 		r.MemoryAccounts = map[int]nodestate.MemoryAccount{}
 	}
 	for id, node := range state.MachineState {
-		used := map[v1.ResourceName]int64{}
+		used, total := map[v1.ResourceName]int64{}, map[v1.ResourceName]int64{}
 		for name, table := range node.MemoryMap {
-			used[name] = table.Reserved
+			used[name], total[name] = table.Reserved, table.Total
 		}
-		r.MemoryAccounts[id] = nodestate.MemoryAccount{Blocks: node.NumberOfAssignments, Group: node.Cells, Used: used}
+		r.MemoryAccounts[id] = nodestate.MemoryAccount{Blocks: node.NumberOfAssignments, Group: node.Cells, Used: used, Total: total}
 	}
 	for pod, containers := range state.Entries {
 		for name, blocks := range containers {

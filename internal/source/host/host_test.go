@@ -1,6 +1,8 @@
 package host
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -97,6 +99,32 @@ func TestStaticPods(t *testing.T) {
 	pods, warnings := h.StaticPods("n", release.For("v1.37.2", nil))
 	if len(pods) != 1 || pods[0].UID != etcdUID || len(warnings) != 2 {
 		t.Errorf("got %v, %q", pods, warnings)
+	}
+}
+
+func TestStaticPodsFindTheirEntries(t *testing.T) {
+	const manifest = "{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {containers: [{name: c, image: i, resources: {limits: {cpu: 2}}}]}}"
+	earlier := strings.Repeat("b", 32)
+	for name, test := range map[string]struct {
+		cpus  string
+		more  contents
+		found bool
+	}{
+		"no logs":                {cpus: "1-2", found: true},
+		"logs of two versions":   {"1-2", contents{"var/log/pods/default_etcd-n_" + etcdUID + "/x": "", "var/log/pods/default_etcd-n_" + earlier + "/x": ""}, true},
+		"another number of CPUs": {cpus: "1-3"},
+		"another pod's logs":     {cpus: "1-2", more: contents{"var/log/pods/default_old-n_" + etcdUID + "/x": ""}},
+		"a twin":                 {cpus: "1-2", more: contents{"m/twin.yaml": fmt.Sprintf(manifest, "twin")}},
+	} {
+		c := contents{
+			kubeadmFile: header + "staticPodPath: /m", "m/etcd.yaml": fmt.Sprintf(manifest, "etcd"),
+			kubeletDir + "cpu_manager_state": fmt.Sprintf(`{"policyName":"static","entries":{%q:{"c":%q}}}`, etcdUID, test.cpus),
+		}
+		maps.Copy(c, test.more)
+		pods, _ := readRoot(t, c.write(t)).StaticPods("n", release.For("v1.37.2", nil))
+		if found := pods[0].UID == etcdUID; found != test.found {
+			t.Errorf("%s: the UID is %s", name, pods[0].UID)
+		}
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	podsapi "k8s.io/kubelet/pkg/apis/pods/v1alpha1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -93,7 +94,7 @@ func outline(name types.NamespacedName, uid types.UID, containers []string, allo
 		Spec:       v1.PodSpec{Resources: allocation.PodLevel},
 		Status:     v1.PodStatus{Phase: v1.PodRunning},
 	}
-	if staticUID.MatchString(string(uid)) {
+	if managers.IsStaticUID(uid) {
 		pod.Annotations = map[string]string{footprint.SourceAnnotation: "file", hashAnnotation: string(uid)}
 	}
 	for _, container := range containers {

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
-	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -19,9 +17,6 @@ import (
 )
 
 const hashAnnotation = "kubernetes.io/config.hash"
-
-// staticUID matches the hash that a static pod has in place of a UUID.
-var staticUID = regexp.MustCompile(`^[0-9a-f]{32}$`)
 
 type manifestFile struct {
 	name string
@@ -76,7 +71,8 @@ func (h *Host) StaticPods(nodeName string, profile release.Profile) (pods []*v1.
 	if len(h.manifests) == 0 {
 		return nil, nil
 	}
-	logged, origins := h.loggedPods(), map[types.NamespacedName]string{}
+	var hashed []*v1.Pod
+	origins := map[types.NamespacedName]string{}
 	for _, file := range h.manifests {
 		manifest, err := file.pod()
 		if err != nil {
@@ -95,12 +91,11 @@ func (h *Host) StaticPods(nodeName string, profile release.Profile) (pods []*v1.
 			continue
 		}
 		origins[name] = file.name
-		uids := slices.DeleteFunc(logged[name], func(uid types.UID) bool { return !staticUID.MatchString(string(uid)) })
-		if len(uids) == 1 && manifest.UID == "" {
-			pod.UID, pod.Annotations[hashAnnotation] = uids[0], string(uids[0])
+		if pods = append(pods, pod); manifest.UID == "" {
+			hashed = append(hashed, pod)
 		}
-		pods = append(pods, pod)
 	}
+	h.identify(hashed)
 	return pods, warnings
 }
 
@@ -116,17 +111,4 @@ func (f manifestFile) pod() (*v1.Pod, error) {
 		}
 	}
 	return nil, errors.New(f.name + ": the first document is not a Pod")
-}
-
-// loggedPods returns the UIDs in the log folders' names, NAMESPACE_NAME_UID.
-func (h *Host) loggedPods() map[types.NamespacedName][]types.UID {
-	logged := map[types.NamespacedName][]types.UID{}
-	entries, _ := h.root.list(h.logsDir) // every caller can do without
-	for _, entry := range entries {
-		if parts := strings.Split(entry.Name(), "_"); len(parts) == 3 {
-			name := types.NamespacedName{Namespace: parts[0], Name: parts[1]}
-			logged[name] = append(logged[name], types.UID(parts[2]))
-		}
-	}
-	return logged
 }

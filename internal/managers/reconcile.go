@@ -1,0 +1,123 @@
+package managers
+
+import (
+	"regexp"
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+// Request describes a pod to the allocators.
+func Request(pod *v1.Pod, profile release.Profile) numa.Request {
+	request := numa.Request{Pod: pod, QOS: footprint.QOS(pod, profile)}
+	if pod.UID == "" {
+		keyed := *pod
+		keyed.UID = footprint.Key(pod)
+		request.Pod = &keyed
+	}
+	return request
+}
+
+// Reconciled returns the books as a running kubelet has them: nothing for pods
+// that are gone, and a share for each that counts, even one that arrived after
+// the checkpoints were read. The entries of the candidates stay. It also returns
+// what it assumed, in words.
+func (b Books) Reconciled(state *nodestate.State, allocators *numa.Managers, candidates ...types.UID) (Books, []string) {
+	pods, live := state.Pods(), sets.New(candidates...)
+	for _, pod := range pods {
+		live.Insert(footprint.Key(pod))
+	}
+	checkpoints := state.Facts().Checkpoints
+	b = b.keeping(live, checkpoints.PodFolders)
+
+	profile := release.For(state.KubeletVersion(), state.Facts().FeatureGates)
+	var placed, unplaced, unstarted []string
+	for _, pod := range pods {
+		req := Request(pod, profile)
+		switch req.Admitted = true; {
+		case slices.Contains(candidates, req.Pod.UID) || !allocators.Lacks(b.State, req):
+		case neverStarted(pod, state, live):
+			unstarted = append(unstarted, footprint.Name(pod))
+		default:
+			if answer := b.Admit(allocators, req, true); !admits(answer.Result) {
+				unplaced = append(unplaced, footprint.Name(pod))
+			} else if len(answer.Placements) > 0 {
+				b = answer.After
+				b.placed = append(slices.Clip(b.placed), req.Pod.UID)
+			}
+		}
+		if b.Placed(req.Pod.UID) {
+			placed = append(placed, footprint.Name(pod))
+		}
+	}
+
+	var assumptions []string
+	assume := func(names []string, before, after string) {
+		if len(names) > 0 {
+			assumptions = append(assumptions, before+words.Some(names, listedNames)+after)
+		}
+	}
+	const missing = "the kubelet's checkpoints have no entry for "
+	assume(placed, missing, ", or only some; what is missing is placed as if admitted just now")
+	assume(unplaced, missing, ", or only some, and no place is found for what is missing; it is taken not to be held")
+	assume(unstarted, "the kubelet rejected static pod ", ", which has no mirror pod and no trace in its files; it holds no exclusive CPUs, pinned memory or devices")
+	return b, assumptions
+}
+
+// Placed reports whether the pod's assignments are assumed rather than recorded.
+func (b Books) Placed(pod types.UID) bool { return slices.Contains(b.placed, pod) }
+
+// keeping releases the entries of all but the live pods.
+func (b Books) keeping(live sets.Set[types.UID], folders []types.UID) Books {
+	gone := func(a numa.Assignment) bool { return !live.Has(a.Pod) }
+	if len(b.lingering.pods) == 0 {
+		b.lingering.state = b.State
+	}
+	lingering := sets.New[string]()
+	for _, a := range b.lingering.state.Assignments {
+		if gone(a) && slices.Contains(folders, a.Pod) {
+			lingering.Insert(string(a.Pod))
+		}
+	}
+	if b.lingering.pods = sets.List(lingering); len(lingering) > 0 {
+		b.lingering.state = b.lingering.state.Without(func(a numa.Assignment) bool { return gone(a) && !lingering.Has(string(a.Pod)) })
+	}
+	if len(b.starting.pods) > 0 {
+		b.starting.state = b.starting.state.Without(gone)
+	}
+	b.State = b.State.Without(gone)
+	return b
+}
+
+// neverStarted reports whether pod is a manifest with no mirror pod that has left
+// no trace in the kubelet's files, where other pods have.
+func neverStarted(pod *v1.Pod, state *nodestate.State, live sets.Set[types.UID]) bool {
+	facts := state.Facts()
+	if !slices.Contains(facts.StaticPods, pod) { // a mirrored one is counted as a copy
+		return false
+	}
+	traced := sets.KeySet(facts.Checkpoints.Allocations).Insert(facts.Checkpoints.PodFolders...)
+	for _, a := range facts.Checkpoints.Assignments {
+		traced.Insert(a.Pod)
+	}
+	for uid := range traced {
+		// A static pod's hash that nobody claims may be this one's.
+		if uid == pod.UID || !live.Has(uid) && IsStaticUID(uid) {
+			return false
+		}
+	}
+	return traced.Intersection(live).Len() > 0
+}
+
+var staticUID = regexp.MustCompile(`^[0-9a-f]{32}$`)
+
+// IsStaticUID reports whether uid is the hash that a static pod has in place of a UUID.
+func IsStaticUID(uid types.UID) bool { return staticUID.MatchString(string(uid)) }

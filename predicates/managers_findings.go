@@ -1,0 +1,89 @@
+package predicates
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/utils/cpuset"
+
+	"github.com/nodefit/nodefit/internal/managers"
+	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/nodestate"
+)
+
+func managerFindings(in Input, result managers.Answer) []Finding {
+	pools := result.State.Devices
+	switch open := result.Undetermined; {
+	case result.Refusal != nil:
+		findings := rejectPlacement(in, result.Refusal, pools)
+		if in.Operation.isStart() && result.Refusal.Reason == numa.ReasonUnexpected && strings.Contains(result.Refusal.Message, "no healthy devices") {
+			findings = append(findings, Finding{Severity: Warning, Evidence: Note{Text: "the pod survives if the device plugin registers before the kubelet gets to it, which is a race"}})
+		}
+		return findings
+	case open != nil && open.Refused():
+		return append(rejectPlacement(in, open.Refusals[0], pools), openOutcome(in, "the pod is refused in any case, but perhaps in other words: ", open))
+	case open != nil:
+		return []Finding{openOutcome(in, "", open)}
+	case len(result.Placements) == 0:
+		return nil
+	}
+	placement := Placement{Assignments: managers.Export(result.Placements, pools), Varies: result.PlacementVaries}
+	if in.State.Facts().Checkpoints != nil {
+		placement.After = result.After
+	}
+	return []Finding{{Severity: Info, Evidence: placement}}
+}
+
+func openOutcome(in Input, lead string, open *numa.Undetermined) Finding {
+	if open.Cause != numa.CauseUnknownDeviceNodes {
+		return unknown(lead+open.Detail, "")
+	}
+	devices := in.State.Facts().Checkpoints.Devices // the machine was needed, so there are checkpoints
+	for _, pool := range devices {
+		if slices.ContainsFunc(pool, func(d nodestate.Device) bool { return d.UnknownNUMA && !d.Unhealthy }) {
+			return unknown(lead+open.Detail+": the kubelet's podresources socket did not answer when the host's files were read", in.fetchHost())
+		}
+	}
+	return unknown(lead+open.Detail+": the kubelet does not tell them for unhealthy devices", "")
+}
+
+func rejectPlacement(in Input, refusal *numa.Refusal, pools []numa.DevicePool) []Finding {
+	evidence := Misalignment{Container: refusal.Container, Earlier: managers.Export(refusal.Earlier, pools), Rule: refusal.Rule, Bug: refusal.Bug}
+	for _, d := range refusal.Demands {
+		evidence.Demands = append(evidence.Demands, Demand{
+			Resource: d.Resource, Asked: d.Asked, Free: d.Free, FreeInAll: d.FreeInAll,
+			Short: d.Short, WouldFit: d.WouldFit, Width: d.Width, TiedTo: d.TiedTo.IDs(),
+		})
+	}
+	findings := []Finding{Reject(refusal.Reason, refusal.Message, evidence)}
+	if config := in.config(); refusal.Reason == numa.ReasonTopologyAffinity {
+		text := "the topology policy is " + config.TopologyManagerPolicy + ", in " + cmp.Or(config.TopologyManagerScope, "container") + " scope"
+		findings = append(findings, Finding{Severity: Info, Evidence: Note{Text: text}})
+	}
+	return findings
+}
+
+func withheldCPUs(allocators *numa.Managers, books managers.Books) []Finding {
+	var withheld cpuset.CPUSet
+	for _, view := range allocators.View(numa.State{WithheldCPUs: books.State.WithheldCPUs}) {
+		withheld = withheld.Union(view.WithheldCPUs)
+	}
+	if withheld.IsEmpty() {
+		return nil
+	}
+	return []Finding{assumed("CPUs "+withheld.String()+" are in use: cpu_manager_state has them neither in its shared pool nor in an entry", "")}
+}
+
+func answerAssumptions(in Input, answer managers.Answer) (assumptions []Finding) {
+	if answer.Uniform {
+		assumptions = append(assumptions, assumed("each device plugin reports a NUMA node for all its devices or for none", ""))
+	}
+	if answer.Starting != "" {
+		assumptions = append(assumptions, assumed(answer.Starting, ""))
+	}
+	if answer.Released != "" {
+		assumptions = append(assumptions, assumed(answer.Released, in.fetch(nodestate.SourcePods)))
+	}
+	return assumptions
+}
