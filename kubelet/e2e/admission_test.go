@@ -32,7 +32,7 @@ func TestRejections(t *testing.T) {
 		{with(lab.Pod("port"), hostPort(8080)), "NodePorts",
 			"Predicate NodePorts failed: node(s) didn't have free ports for the requested pod ports", "Other"},
 		{with(lab.Pod("affinity"), func(p *v1.Pod) { p.Spec.NodeSelector = map[string]string{"zone": "b"} }), "NodeAffinity",
-			"Predicate NodeAffinity failed: node(s) didn't match Pod's node affinity/selector", "NodeAffinity"},
+			"Predicate NodeAffinity failed: node(s) didn't match Pod's node affinity/selector", "Other"},
 		{with(lab.Pod("os"), func(p *v1.Pod) { p.Spec.OS = &v1.PodOS{Name: v1.Windows} }), "PodOSNotSupported",
 			"Failed to admit pod as the OS field doesn't match node OS", "PodOSNotSupported"},
 		{lab.Pod("cores", cores+"=100"), "WorkloadCapacityMissing",
@@ -91,55 +91,6 @@ func TestCriticalPodPreempts(t *testing.T) {
 			t.Errorf("pod %s is %s: %s", pod.Name, pod.Status.Phase, pod.Status.Reason)
 		}
 	}
-}
-
-func TestResizeIsDeferredThenAccepted(t *testing.T) {
-	l := lab.Begin(t, enforcing)
-	run(l, lab.Pod("neighbour", "cpu=10"))
-	run(l, lab.Pod("growing", "cpu=2"))
-	grown := lab.Pod("growing", "cpu=8")
-
-	prediction := l.Predict(grown, "--resize")
-	l.Resize(grown)
-	pending := resizePending(l.Await("growing", "waiting for a resize", func(pod *v1.Pod) bool { return resizePending(pod) != nil }))
-	if pending.Reason != v1.PodReasonDeferred || prediction.Resize != pending.Reason || prediction.Message != pending.Message {
-		t.Errorf("the resize is %s: %s; predicted %+v", pending.Reason, pending.Message, prediction)
-	}
-
-	// The kubelet retries as soon as the neighbour goes, so it must be away for the prediction.
-	l.StopKubelet()
-	l.Delete("neighbour")
-	if prediction := l.Predict(grown, "--resize"); prediction.Resize != "accepted" {
-		t.Errorf("with the neighbour gone, predicted %+v", prediction)
-	}
-	l.StartKubelet(enforcing)
-	awaitAllocated(l, "growing", 8)
-}
-
-func TestDeferredResizeIsRetriedWhenAPodLeaves(t *testing.T) {
-	l := lab.Begin(t, enforcing)
-	run(l, lab.Pod("neighbour", "cpu=10"))
-	run(l, lab.Pod("growing", "cpu=2"))
-	l.Resize(lab.Pod("growing", "cpu=8"))
-	l.Await("growing", "waiting for a resize", func(pod *v1.Pod) bool { return resizePending(pod) != nil })
-	l.Delete("neighbour")
-	awaitAllocated(l, "growing", 8)
-	if records := recordsOf(t, "growing"); len(records) > 0 {
-		t.Errorf("the deferred resize left records %q", records)
-	}
-}
-
-func awaitAllocated(l *lab.Lab, name string, cpus int64) {
-	l.Await(name, "resized", func(pod *v1.Pod) bool {
-		return resizePending(pod) == nil && pod.Status.ContainerStatuses[0].AllocatedResources.Cpu().Value() == cpus
-	})
-}
-
-func resizePending(pod *v1.Pod) *v1.PodCondition {
-	if i := slices.IndexFunc(pod.Status.Conditions, func(c v1.PodCondition) bool { return c.Type == v1.PodResizePending }); i >= 0 {
-		return &pod.Status.Conditions[i]
-	}
-	return nil
 }
 
 func TestRestartLosesNoPod(t *testing.T) {

@@ -76,17 +76,13 @@ func (l *Lab) StartKubelet(k Kubelet) {
 	l.must(err)
 	l.kubelet, l.running = kubelet, k
 
-	err = kubelet.await(func() error {
+	l.Eventually(func() error {
 		if l.apiServer == nil {
 			_, err := l.get("http://127.0.0.1:10248/healthz")
 			return err
 		}
 		return l.readySince(stopped)
 	})
-	if err != nil {
-		l.StopKubelet()
-		l.t.Fatal(err)
-	}
 	if l.apiServer != nil {
 		l.Sync()
 	}

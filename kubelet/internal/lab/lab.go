@@ -78,9 +78,15 @@ func (l *Lab) must(err error) {
 }
 
 // Eventually polls check, and fails with its last error if it never succeeds.
+// It fails at once if the kubelet crashes.
 func (l *Lab) Eventually(check func() error) {
 	l.t.Helper()
-	l.must(poll(check))
+	if l.kubelet == nil {
+		l.must(poll(check))
+	} else if err := l.kubelet.await(check); err != nil {
+		l.StopKubelet() // the next test starts another
+		l.t.Fatal(err)
+	}
 }
 
 // StopAPIServer kills the API server. etcd and the kubelet stay.

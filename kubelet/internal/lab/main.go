@@ -8,6 +8,7 @@
 package lab
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -79,8 +80,10 @@ func runOutside() error {
 func runInNamespaces() error {
 	runtime.LockOSThread() // Pdeathsig follows the thread
 	defer runtime.UnlockOSThread()
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // outlive the child, to clean up after it
-	cmd := exec.Command("/proc/self/exe", os.Args[1:]...)
+	// An interrupt ends the lab, and leaves this process to clean up after it.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	cmd := exec.CommandContext(ctx, "/proc/self/exe", os.Args[1:]...)
 	cmd.Env = append(os.Environ(), insideVariable+"=1")
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{
