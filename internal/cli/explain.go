@@ -16,7 +16,6 @@ import (
 	"github.com/nodefit/nodefit/internal/source/files"
 	"github.com/nodefit/nodefit/internal/source/files/limit"
 	"github.com/nodefit/nodefit/lifecycle"
-	"github.com/nodefit/nodefit/nodestate"
 )
 
 type explainFlags struct {
@@ -75,30 +74,30 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	verdict, nothing := explain.Verdict(explanations), "No pod was rejected, as far as the input shows."
-	if query.Pod != "" {
-		nothing = "Pod " + args[0] + " was not rejected, as far as the input shows."
-	} else if len(explanations) == 0 && podsUnread(inv) {
-		verdict, nothing = lifecycle.Unknown, "Cannot tell whether a pod was rejected: the input has no pod's status."
+	verdict, nothing := explain.Verdict(explanations), ""
+	if len(explanations) == 0 {
+		verdict, nothing = noRejection(inv, query, args)
 	}
 	if err := f.output.print(cmd, headerOf(inv, verdict),
 		func(w io.Writer, format report.Format, header report.Header) error {
-			return report.WriteExplanations(w, format, header, explanations)
+			return report.WriteExplanations(w, format, header, inv.Assumptions, explanations)
 		},
-		func(t *report.Text) { t.Explanations(explanations, nothing) }); err != nil {
+		func(t *report.Text) { t.Explanations(explanations, nothing, inv.Assumptions) }); err != nil {
 		return err
 	}
 	return exitFor(verdict)
 }
 
-// podsUnread reports whether a rejected pod could have gone unseen.
-func podsUnread(inv *inventory.Inventory) bool {
-	for _, facts := range inv.Facts {
-		if facts.Unreadable[nodestate.SourcePods] != "" || facts.Unreadable[nodestate.SourceNode] != "" {
-			return true
-		}
+// noRejection tells a clean result from one where a rejected pod could have gone unseen.
+func noRejection(inv *inventory.Inventory, query explain.Query, args []string) (lifecycle.Verdict, string) {
+	subject, clean := "a pod", "No pod was rejected"
+	if len(args) == 1 {
+		subject, clean = "pod "+args[0], "Pod "+args[0]+" was not rejected"
 	}
-	return len(inv.Objects.Pods) == 0
+	if why := explain.Unseen(inv, query); why != "" {
+		return lifecycle.Unknown, "Cannot tell whether " + subject + " was rejected: " + why
+	}
+	return lifecycle.Admit, clean + ", as far as the input shows."
 }
 
 func (f *explainFlags) query(cmd *cobra.Command, args []string) (query explain.Query, err error) {

@@ -36,7 +36,7 @@ func TestGapInUsed(t *testing.T) {
 		"just rejected":     {cluster(db, api, pod("bad", 2000, failed("NodePorts", ""), came(-1))), StillHeld, Likely, "{shop/bad 2000 just rejected}"},
 		"deleted":           {withEvent(cluster(db, api), "old", eventKilling, "", -3), StillHeld, Likely, "Events name shop/old"},
 		"deleted replica":   {withEvent(cluster(db, api, pod("w-bbbbb", 2000, came(9))), "w-ccccc", eventKilling, "", -3), StillHeld, Likely, "sized like w-bbbbb"},
-		"arrived later":     {cluster(pod("db", 3000), api, pod("new", 500, came(60))), BoundToRefuse, Likely, "{shop/new -500 arrived after the refusal}"},
+		"arrived later":     {cluster(pod("db", 3000), api, pod("new", 500, came(60))), NoRoom, Likely, "{shop/new -500 arrived after the refusal}"},
 		"late mirror":       {cluster(db, api, pod("etcd", 2000, came(20), mirror)), StaticPod, Likely, "{shop/etcd 2000 static, no mirror pod yet}"},
 		"resize undone":     {cluster(db, api, resizing), CountedDifferently, Likely, "{shop/web 1500 resize under way}"},
 		"shrinking":         {cluster(db, api, shrinking), CountedDifferently, Likely, "{shop/web 1500 resize under way}"},
@@ -101,7 +101,7 @@ func TestRestartCountsOnlyOlderPods(t *testing.T) {
 func TestStartAloneIsNoCause(t *testing.T) {
 	log := `I0101 10:00:00.1 7 server.go:1] "Started kubelet"
 I0101 10:00:09.1 7 a.go:1] "Pod admission denied" pod="shop/api" reason="NodePorts" message="Predicate NodePorts failed"`
-	expect(t, explainOne(t, cluster(), Query{Text: Parse(log)}), NoRoom, Proved, "refused 9s after the kubelet started")
+	expect(t, explainOne(t, cluster(), Query{Node: "node-a", Text: Parse(log)}), NoRoom, Proved, "refused 9s after the kubelet started")
 }
 
 func TestLimitOfZeroDevices(t *testing.T) {

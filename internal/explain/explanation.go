@@ -34,8 +34,8 @@ type Explanation struct {
 	// Fetch holds shell commands that get what is missing.
 	Fetch []string
 
-	// Pods and Nodes list the group: all with this owner, reason and cause. The
-	// statements are about Pod alone.
+	// Pods and Nodes list the group: all with this owner, reason, cause, certainty
+	// and answers to Retry and Loop. The texts are about Pod alone.
 	Pods, Nodes []string
 }
 

@@ -67,10 +67,10 @@ func (q *inquiry) outOfSight() bool {
 		return facts.Config == nil
 	case KindWorkloadCapacity:
 		return q.now.Verdict == lifecycle.Admit && len(q.now.Findings) > 0
-	case KindShortage:
+	case KindShortage, KindHostPort:
 		// A holder that the input lacks may be there still.
 		cause, _ := conclude(q.statements)
-		return cause == NotEstablished && facts.Checkpoints == nil
+		return q.holderUnknown || cause == NotEstablished
 	case KindPluginError, KindVolumeLimit, KindAmbiguous, KindOther:
 		return true
 	}
@@ -107,11 +107,13 @@ var habits = map[string]string{
 	"StatefulSet":           "deletes it and creates it again",
 	"DaemonSet":             "deletes it and creates it again, with a back-off",
 	"Job":                   "replaces it until its backoffLimit is reached",
+	"CronJob":               "starts a Job on every run, which replaces it until its backoffLimit is reached",
 }
 
 // loop says whether a controller will send one pod after another to the same fate.
 func (q *inquiry) loop(retry Answer) Forecast {
 	kind, _, _ := strings.Cut(q.owner, "/")
+	template, known := q.history.workload(q.pod.namespace, q.owner)
 	habit := q.owner + " " + habits[kind]
 	switch {
 	case q.owner == "" && q.object == nil:
@@ -126,10 +128,17 @@ func (q *inquiry) loop(retry Answer) Forecast {
 		return Forecast{No, habit + ", but a replacement fits now"}
 	case retry == Maybe || q.now == nil:
 		return Forecast{Maybe, habit + "; that goes on for as long as the replacements come here and are refused"}
-	case q.unscheduled:
+	case template.node != "" && template.node != q.node:
+		return Forecast{No, habit + ", but its template now names the node " + template.node}
+	case template.node != "":
 		return Forecast{Yes, habit + "; replacements that name this node come here too"}
+	case q.unscheduled && !known:
+		return Forecast{Yes, habit + "; if replacements name this node, as this pod probably did, they come here too"}
 	case q.schedulerWouldReturn():
 		return Forecast{Yes, habit + "; the scheduler sees nothing wrong with this node, and may pick it every time"}
+	case !q.usesScheduler():
+		q.wantOwner()
+		return Forecast{Maybe, habit + "; the scheduler would now keep a replacement off this node, but the input does not show whether the template sets nodeName"}
 	}
 	return Forecast{No, habit + ", but the scheduler would now keep a replacement off this node"}
 }

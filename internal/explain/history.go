@@ -22,9 +22,10 @@ type history struct {
 
 	podsOn   map[string][]*v1.Pod
 	eventsOn map[string][]happening
-	// siblings holds one pod of each family. It and nodes are filled on demand.
-	siblings map[string]*v1.Pod
-	nodes    map[string]*nodeHistory
+	// siblings holds one pod of each family. It, workloads and nodes are filled on demand.
+	siblings  map[string]*v1.Pod
+	workloads map[workloadRef]workload
+	nodes     map[string]*nodeHistory
 }
 
 func newHistory(inv *inventory.Inventory, text *Text) *history {
@@ -71,11 +72,13 @@ func (h *history) object(ref podRef) *v1.Pod {
 	return nil
 }
 
-// event returns a pod's latest event with the given reason, or nil.
-func (h *history) event(ref podRef, reason string) *happening {
-	for i, e := range slices.Backward(h.events[ref.name]) {
-		if e.reason == reason && ref.mayBe(e.pod) {
-			return &h.events[ref.name][i]
+// event returns the refused pod's latest event with the given reason, or nil.
+func (h *history) event(in *incident, reason string) *happening {
+	events := h.events[in.pod.name]
+	for i, e := range slices.Backward(events) {
+		ofNamesake := in.namesake != nil && e.pod.uid != "" && e.pod.uid == in.namesake.UID
+		if e.reason == reason && in.pod.mayBe(e.pod) && !ofNamesake {
+			return &events[i]
 		}
 	}
 	return nil
@@ -100,6 +103,18 @@ const startWindow = 2 * time.Minute
 type kubeletStart struct {
 	happening
 	before time.Duration
+	// rough says that the pod's start time stood in for the time of the refusal.
+	rough bool
+}
+
+// startOf goes by the incident's time, unless only the text's clock has an exact one.
+func (h *history) startOf(in *incident) *kubeletStart {
+	byText, start := h.startBefore(in.node, in.textTime), h.startBefore(in.node, in.at)
+	if start == nil || in.roughTime && byText != nil {
+		return byText
+	}
+	start.rough = in.roughTime
+	return start
 }
 
 func (h *history) startBefore(node string, at time.Time) (latest *kubeletStart) {
@@ -109,7 +124,7 @@ func (h *history) startBefore(node string, at time.Time) (latest *kubeletStart) 
 	for _, start := range h.starts {
 		before := at.Sub(start.at)
 		if agree(node, start.node) && before > -time.Second && before <= startWindow && (latest == nil || before < latest.before) {
-			latest = &kubeletStart{start, max(before, 0)}
+			latest = &kubeletStart{happening: start, before: max(before, 0)}
 		}
 	}
 	return latest

@@ -3,12 +3,9 @@ package explain
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/inventory"
@@ -19,13 +16,19 @@ type incident struct {
 	sighting
 	// object is the pod, or nil if only its name is known.
 	object *v1.Pod
-	record *inventory.Rejection
-	start  *kubeletStart
+	// namesake is the state's pod of that name, if it may be a later one.
+	namesake *v1.Pod
+	record   *inventory.Rejection
+	start    *kubeletStart
+	// textTime is the time of the refusal on the text's own clock, or zero.
+	textTime time.Time
 	// ran says how sure it is that the pod ran before it was refused, or is empty.
 	ran Certainty
 	// asked says that the text is about it. The others say that the text left
 	// out the pod or the node, and that one was picked.
 	asked, guessedPod, guessedNode bool
+	// guessedOwner says that only the name of the pod's Job points to a CronJob.
+	guessedOwner bool
 }
 
 // docket merges sightings into incidents.
@@ -65,19 +68,24 @@ func (q Query) covers(in *incident) bool {
 }
 
 func (d *docket) file(s sighting) *incident {
-	object := d.object(s.pod)
+	object, namesake := d.object(s.pod), (*v1.Pod)(nil)
+	if object != nil && !s.isOf(object) {
+		object, namesake = nil, object
+	}
 	if s.node == "" && object != nil {
 		s.node = object.Spec.NodeName
 	}
-	start := d.startBefore(s.node, s.at)
 	for _, in := range d.byName[s.pod.name] {
+		if namesake != nil && in.object == namesake {
+			continue
+		}
 		if in.pod.mayBe(s.pod) && (s.pod.name != "" || in.refusal.repeats(s.refusal)) || object != nil && object == in.object {
 			in.merge(s)
-			in.start = cmp.Or(start, in.start)
 			return in
 		}
 	}
-	in := &incident{sighting: s, object: object, start: start}
+	in := &incident{sighting: s, object: object, namesake: namesake}
+	in.noteTextTime(s.at)
 	if object != nil {
 		in.pod, in.node = refOf(object), cmp.Or(object.Spec.NodeName, s.node)
 	}
@@ -92,9 +100,16 @@ func (in *incident) merge(s sighting) {
 	if onCalendar(s.at) && (!onCalendar(in.at) || !s.roughTime && (in.roughTime || s.at.After(in.at))) {
 		in.at, in.roughTime = s.at, s.roughTime
 	}
+	in.noteTextTime(s.at)
 	in.pod.namespace, in.pod.uid = cmp.Or(in.pod.namespace, s.pod.namespace), cmp.Or(in.pod.uid, s.pod.uid)
 	in.node, in.owner, in.preemptor = cmp.Or(in.node, s.node), cmp.Or(in.owner, s.owner), cmp.Or(in.preemptor, s.preemptor)
 	in.resize = in.resize || s.resize && in.refusal.says(s.refusal.Reason, s.refusal.Message)
+}
+
+func (in *incident) noteTextTime(at time.Time) {
+	if !at.IsZero() && !onCalendar(at) && (in.textTime.IsZero() || at.After(in.textTime)) {
+		in.textTime = at
+	}
 }
 
 // outdates reports whether the incident has a message that is newer than s.
@@ -143,7 +158,7 @@ func (h *history) complete(in *incident) {
 	} else if r != nil {
 		in.object = r.Pod
 	}
-	if scheduled := h.event(in.pod, eventScheduled); scheduled != nil {
+	if scheduled := h.event(in, eventScheduled); scheduled != nil {
 		in.node = cmp.Or(in.node, scheduled.node)
 	}
 	if nodes := h.inv.Objects.Nodes; in.node == "" && len(nodes) == 1 {
@@ -151,6 +166,9 @@ func (h *history) complete(in *incident) {
 	}
 	if in.object != nil {
 		in.owner = ownerOf(in.object)
+	}
+	if cronJob, guessed := h.cronJobOf(in.pod.namespace, in.owner); cronJob != "" {
+		in.owner, in.guessedOwner = cronJob, guessed
 	}
 	// These two may have befallen a pod that was admitted.
 	afterAdmission := in.refusal.Kind == KindVolumeLimit || in.refusal.Reason == reasonEvicted && in.refusal.Kind != KindPressure
@@ -160,6 +178,7 @@ func (h *history) complete(in *incident) {
 	if !onCalendar(in.at) || in.roughTime && in.ran != "" {
 		in.at = time.Time{}
 	}
+	in.start = h.startOf(in)
 }
 
 func (h *history) ranBefore(in *incident) Certainty {
@@ -169,12 +188,12 @@ func (h *history) ranBefore(in *incident) Certainty {
 		}
 		return ""
 	}
-	pod, started := in.object, h.event(in.pod, eventStarted)
+	pod, started := in.object, h.event(in, eventStarted)
 	if started != nil && onCalendar(started.at) == onCalendar(in.at) && !in.roughTime && started.at.After(in.at) {
 		started = nil
 	}
 	switch {
-	case pod != nil && !footprint.IsFinished(pod):
+	case in.namesake != nil, pod != nil && !footprint.IsFinished(pod):
 		return "" // a namesake of the refused pod, or a static pod that got in later
 	case pod != nil && ranContainers(pod), started != nil && started.pod.uid != "" && in.pod.uid != "":
 		return Proved
@@ -188,18 +207,6 @@ func ranContainers(pod *v1.Pod) bool {
 	return slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c v1.ContainerStatus) bool {
 		return c.ContainerID != "" || c.State.Running != nil || c.State.Terminated != nil && !c.State.Terminated.StartedAt.IsZero()
 	})
-}
-
-// ownerOf names a pod's controller as Kind/name, and a Deployment rather than its ReplicaSet.
-func ownerOf(pod *v1.Pod) string {
-	owner := metav1.GetControllerOfNoCopy(pod)
-	if owner == nil || owner.Kind == "Node" {
-		return ""
-	}
-	if name, ok := strings.CutSuffix(owner.Name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok && owner.Kind == "ReplicaSet" {
-		return "Deployment/" + name
-	}
-	return owner.Kind + "/" + owner.Name
 }
 
 // groupName is the same for pods of one owner.

@@ -25,8 +25,10 @@ type inquiry struct {
 	today *nodeHistory
 	// then and now are the pod's fate on the recorded node and today's, or nil.
 	then, now *lifecycle.Decision
-	// unscheduled says that no scheduler placed the pod, or probably none.
+	// unscheduled says that the pod's Events suggest that no scheduler placed it.
 	unscheduled bool
+	// holderUnknown says that nothing in the input had what the pod needed.
+	holderUnknown bool
 
 	statements []Statement
 	fetch      []string
@@ -57,6 +59,7 @@ func (h *history) investigate(in *incident, pipeline *lifecycle.Pipeline) Explan
 		e.Retry = q.resizeRetry()
 	}
 	e.Cause, e.Certainty = conclude(q.statements)
+	e.Certainty = q.capped(e.Certainty)
 	if e.Certainty != Proved && fate == Rejected && in.record == nil && in.node != "" {
 		q.wantRecord()
 	}
@@ -94,8 +97,22 @@ func (q *inquiry) withoutSubject(state *nodestate.State) *nodestate.State {
 
 // say adds a statement, and returns it for the details to be filled in.
 func (q *inquiry) say(certainty Certainty, cause Cause, format string, args ...any) *Statement {
-	q.statements = append(q.statements, Statement{Certainty: certainty, Cause: cause, Text: fmt.Sprintf(format, args...)})
+	q.statements = append(q.statements, Statement{Certainty: q.capped(certainty), Cause: cause, Text: fmt.Sprintf(format, args...)})
 	return &q.statements[len(q.statements)-1]
+}
+
+// restate adds a statement that follows from the kubelet's message alone, and
+// so holds whichever pod and node that was about.
+func (q *inquiry) restate(cause Cause, format string, args ...any) {
+	q.say(Proved, cause, format, args...).Certainty = Proved
+}
+
+// capped keeps what rests on a guessed pod or node from passing as proved.
+func (q *inquiry) capped(certainty Certainty) Certainty {
+	if certainty == Proved && (q.guessedPod || q.guessedNode) {
+		return Likely
+	}
+	return certainty
 }
 
 func (q *inquiry) provenance() {
@@ -105,6 +122,9 @@ func (q *inquiry) provenance() {
 	case q.guessedNode:
 		q.say(Likely, "", "the text names no node; %s is the only one in the state", q.node)
 	}
+	if q.guessedOwner {
+		q.say(Likely, "", "by its name, the pod's Job is a run of %s", q.owner)
+	}
 	switch {
 	case q.then == nil:
 	case q.refusal.says(q.then.Reason(), q.then.Message()):
@@ -112,7 +132,11 @@ func (q *inquiry) provenance() {
 	default:
 		q.say(Unknown, "", "the kubelet recorded that moment, but replaying its flight record gives another answer: %s", answerOf(q.then))
 	}
-	if current := q.history.object(podRef{namespace: q.pod.namespace, name: q.pod.name}); current != nil && !q.resize && current.Status.Phase == v1.PodRunning {
+	current := q.history.object(podRef{namespace: q.pod.namespace, name: q.pod.name})
+	switch {
+	case q.namesake != nil && q.object == nil:
+		q.say(Likely, "", "the pod of this name in the state (%s) is a later one, and its spec says nothing of this refusal", cmp.Or(q.namesake.Status.Phase, v1.PodPending))
+	case current != nil && !q.resize && current.Status.Phase == v1.PodRunning:
 		q.say(Proved, "", "a pod of this name is running now, so this is about an earlier attempt")
 	}
 }
@@ -138,10 +162,13 @@ func (q *inquiry) restart() {
 	if q.start.reason == eventRebooted {
 		what = "the node rebooted"
 	}
-	if q.node == "" && q.start.node != "" {
-		q.say(Likely, "", "it was refused %s after %s on %s, if that was its node", q.start.before.Round(time.Second), what, q.start.node)
-	} else {
-		q.say(Proved, "", "it was refused %s after %s", q.start.before.Round(time.Second), what)
+	switch before := q.start.before.Round(time.Second); {
+	case q.node == "" && q.start.node != "":
+		q.say(Likely, "", "it was refused %s after %s on %s, if that was its node", before, what, q.start.node)
+	case q.start.rough:
+		q.say(Likely, "", "by its start time, it was refused %s after %s", before, what)
+	default:
+		q.say(Proved, "", "it was refused %s after %s", before, what)
 	}
 	if q.ran == "" && q.readmitted() {
 		q.say(Likely, KubeletRestart, "the pod is older than that start, so it was among those that the new kubelet admitted again")
@@ -180,6 +207,11 @@ func (q *inquiry) nodeWord() string { return words.ShellWord(cmp.Or(q.node, "NOD
 
 func (q *inquiry) wantState() {
 	q.want("kubectl get nodes,pods,events -A -o yaml > state.yaml  # for --state")
+}
+
+func (q *inquiry) wantOwner() {
+	namespace := words.ShellWord(cmp.Or(q.pod.namespace, "NAMESPACE"))
+	q.want("kubectl get -n " + namespace + " " + words.ShellWord(q.owner) + " -o yaml > owner.yaml  # for another --state")
 }
 
 func (q *inquiry) wantJournal() {

@@ -48,12 +48,10 @@ var meanings = map[Kind]meaning{
 }
 
 func (q *inquiry) byKind() {
-	if m, ok := meanings[q.refusal.Kind]; ok {
-		certainty := Proved
-		if q.refusal.Kind == KindPluginError {
-			certainty = Likely
-		}
-		q.say(certainty, m.cause, "%s", m.text)
+	if m, ok := meanings[q.refusal.Kind]; q.refusal.Kind == KindPluginError {
+		q.say(Likely, m.cause, "%s", m.text)
+	} else if ok {
+		q.restate(m.cause, "%s", m.text)
 	}
 	switch q.refusal.Kind {
 	case KindShortage:
@@ -115,7 +113,7 @@ func (q *inquiry) affinity() {
 	mismatch := q.quoteEvidence()
 	switch matchesNow := q.now != nil && q.finding(q.now) == nil; {
 	case matchesNow:
-		q.say(Proved, NodeChanged, "the Node matches now, so a label has changed since or the kubelet's copy was stale; the pod selects by %s", words.Some(selectedLabels(q.object), listed))
+		q.say(Likely, NodeChanged, "the Node matches now, so a label has changed since or the kubelet's copy was stale; the pod selects by %s", words.Some(selectedLabels(q.object), listed))
 		fallthrough
 	case !mismatch:
 		if q.start != nil {
@@ -173,6 +171,7 @@ func (q *inquiry) hostPort() {
 			return
 		}
 	}
+	q.holderUnknown = true
 	q.say(Unknown, "", "which pod held the port then: none in the input did, so it may have been deleted")
 	q.wantRecord()
 }
@@ -209,7 +208,7 @@ func clash(pod, other *v1.Pod) string {
 
 func (q *inquiry) pressure() {
 	conditions := q.refusal.Figures.Conditions
-	q.say(Proved, NodeCondition, "despite the word Evicted, this is a refusal at admission: the node had %s", strings.Join(conditions, " and "))
+	q.restate(NodeCondition, "despite the word Evicted, this is a refusal at admission: the node had %s", strings.Join(conditions, " and "))
 	if !q.quoteEvidence() && q.now != nil {
 		q.say(Proved, "", "the Node reports no pressure that would refuse the pod now")
 	}

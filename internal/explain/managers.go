@@ -43,13 +43,13 @@ func (q *inquiry) managerFigures() {
 	switch f := q.refusal.Figures; {
 	case f.Requested == nil:
 	case f.CPUsPerCore != nil && f.Available == nil:
-		q.say(Proved, "", "a container asks %d CPUs, and a core has %d: request a multiple of that", *f.Requested, *f.CPUsPerCore)
+		q.restate("", "a container asks %d CPUs, and a core has %d: request a multiple of that", *f.Requested, *f.CPUsPerCore)
 	case f.CPUsPerCore != nil:
-		q.say(Proved, "", "a container asks %d CPUs, and only %d were on wholly free cores", *f.Requested, *f.Available)
+		q.restate("", "a container asks %d CPUs, and only %d were on wholly free cores", *f.Requested, *f.Available)
 	case f.Available != nil && f.Resource != "":
-		q.say(Proved, "", "a container needed %d of %s, with %d free", *f.Requested, f.Resource, *f.Available)
+		q.restate("", "a container needed %d of %s, with %d free", *f.Requested, f.Resource, *f.Available)
 	case f.Available != nil:
-		q.say(Proved, "", "a container needed %d exclusive CPUs, with %d free", *f.Requested, *f.Available)
+		q.restate("", "a container needed %d exclusive CPUs, with %d free", *f.Requested, *f.Available)
 	}
 }
 

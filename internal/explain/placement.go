@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -13,28 +14,37 @@ import (
 	"github.com/nodefit/nodefit/internal/words"
 )
 
-func (q *inquiry) scheduled() bool { return q.history.event(q.pod, eventScheduled) != nil }
+func (q *inquiry) scheduled() bool { return q.history.event(q.incident, eventScheduled) != nil }
 
 // placement asks how the pod came to be on a node that refused it.
 func (q *inquiry) placement() {
-	switch {
+	switch owner, _ := q.history.workload(q.pod.namespace, q.owner); {
 	case q.object != nil && footprint.IsStatic(q.object):
-		q.unscheduled = true
 		q.say(Proved, "", "it is a static pod, which no scheduler places")
 		return
 	case q.scheduled():
-	case q.templateNode() != "":
-		q.unscheduled = true
-		q.say(Proved, q.causeIfSchedulerKnows(), "no scheduler placed it: the template of %s sets nodeName", q.owner)
+	case owner.node != "" && owner.node == q.node:
+		certainty := Proved
+		if q.guessedOwner {
+			certainty = Likely
+		}
+		q.say(certainty, q.causeIfSchedulerKnows(), "no scheduler placed it: the template of %s sets nodeName", q.owner)
 	case q.ran != "" || q.object == nil:
-	case q.history.event(q.pod, q.refusal.Reason) != nil:
+	case q.history.event(q.incident, q.refusal.Reason) != nil:
 		q.unscheduled = true
 		q.say(Likely, q.causeIfSchedulerKnows(), "no scheduler placed it, so it came with spec.nodeName: its Events have the refusal, but no Scheduled")
-	case q.now != nil && q.finding(q.now) != nil && q.causeIfSchedulerKnows() != "" && !strings.HasPrefix(q.owner, "DaemonSet/") && !q.explained():
-		q.unscheduled = true
-		q.say(Likely, BoundToRefuse, "no scheduler placed it, so it came with spec.nodeName: the scheduler makes this check too, and would refuse it now")
+	case q.finding(q.now) != nil && q.causeIfSchedulerKnows() != "" && !q.usesScheduler() && !q.explained():
+		q.say(Unknown, "", "whether a scheduler placed it or it came with spec.nodeName: the input has none of its Events")
 	}
 	q.tolerations()
+}
+
+// usesScheduler reports whether the input shows that the owner's pods go through a scheduler.
+func (q *inquiry) usesScheduler() bool {
+	if owner, known := q.history.workload(q.pod.namespace, q.owner); known {
+		return owner.node == ""
+	}
+	return q.scheduled() || strings.HasPrefix(q.owner, "DaemonSet/")
 }
 
 // explained reports whether a statement already says why a scheduler would have placed the pod.
@@ -52,30 +62,6 @@ func (q *inquiry) causeIfSchedulerKnows() Cause {
 		}
 	}
 	return ""
-}
-
-// templateNode returns the nodeName in the template of the pod's controller, if that is in the state.
-func (q *inquiry) templateNode() string {
-	set := q.history.inv.Objects
-	node := ""
-	check := func(kind, namespace, name string, template *v1.PodTemplateSpec) {
-		if namespace == q.pod.namespace && kind+"/"+name == q.owner && template.Spec.NodeName == q.node {
-			node = q.node
-		}
-	}
-	for _, o := range set.Deployments {
-		check("Deployment", o.Namespace, o.Name, &o.Spec.Template)
-	}
-	for _, o := range set.ReplicaSets {
-		check("ReplicaSet", o.Namespace, o.Name, &o.Spec.Template)
-	}
-	for _, o := range set.StatefulSets {
-		check("StatefulSet", o.Namespace, o.Name, &o.Spec.Template)
-	}
-	for _, o := range set.Jobs {
-		check("Job", o.Namespace, o.Name, &o.Spec.Template)
-	}
-	return node
 }
 
 // guardTaints keep the scheduler away from a node in each condition.
@@ -108,7 +94,24 @@ func (q *inquiry) tolerations() {
 			which = "its catch-all toleration"
 		}
 	}
-	q.say(Proved, BoundToRefuse, "%s gets it past the taint %s, which keeps the scheduler away; the kubelet refuses it all the same", which, words.List(keys))
+	certainty, doubt := Proved, ""
+	if !q.pressedBeforeCreation() {
+		certainty, doubt = Likely, ", though the node's trouble may have begun only after the pod was bound"
+	}
+	q.say(certainty, BoundToRefuse, "%s gets it past the taint %s, which keeps the scheduler away; the kubelet refuses it all the same%s", which, words.List(keys), doubt)
+}
+
+// pressedBeforeCreation reports whether the Node has had a condition that the
+// refusal names since before the pod existed.
+func (q *inquiry) pressedBeforeCreation() bool {
+	node := q.history.inv.Node(q.node)
+	if q.record != nil {
+		node = q.record.State.Node()
+	}
+	return node != nil && slices.ContainsFunc(node.Status.Conditions, func(c v1.NodeCondition) bool {
+		return c.Status == v1.ConditionTrue && slices.Contains(q.refusal.Figures.Conditions, string(c.Type)) &&
+			!c.LastTransitionTime.IsZero() && q.object.CreationTimestamp.Sub(c.LastTransitionTime.Time) > clockSlack
+	})
 }
 
 // schedulerWouldReturn reports whether the scheduler's filters pass the node today.

@@ -60,6 +60,7 @@ func (q *inquiry) reconstruct(stated predicates.Shortage) {
 		q.say(Likely, StillHeld, "the other %s was held by a pod that has been deleted; Events name %s, but not what a pod requests",
 			q.amount(gap), words.Some(l.unsized, listed))
 	case gap > 0:
+		q.holderUnknown = true
 		q.say(Unknown, "", "who held the other %s: no pod in the input accounts for it, so it may have been deleted, or be a static pod with no mirror", q.amount(gap))
 	default:
 		q.say(Unknown, "", "why the kubelet counted %s less: no pod in the input accounts for it", q.amount(-gap))

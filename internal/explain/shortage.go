@@ -16,7 +16,7 @@ func (q *inquiry) amount(n int64) string { return words.Amount(q.refusal.Figures
 func (q *inquiry) shortage() {
 	f := q.refusal.Figures
 	if f.Used == nil {
-		q.say(Proved, NoRoom, "by the kubelet's count the node had too little %s left", f.Resource)
+		q.restate(NoRoom, "by the kubelet's count the node had too little %s left", f.Resource)
 		q.say(Unknown, "", "the figures are in the message, which the input lacks")
 		q.wantState()
 		return
@@ -27,7 +27,7 @@ func (q *inquiry) shortage() {
 	if q.today != nil && q.record == nil && stated.Requested <= stated.Allocatable {
 		cause = ""
 	}
-	q.say(Proved, cause, "%s: %s (the message's \"capacity\" is allocatable)", f.Resource, stated)
+	q.restate(cause, "%s: %s (the message's \"capacity\" is allocatable)", f.Resource, stated)
 	q.capacity(stated)
 	switch {
 	case stated.Requested > stated.Allocatable:
@@ -64,7 +64,7 @@ func (q *inquiry) capacity(stated predicates.Shortage) {
 	case stated.Allocatable == 0 && footprint.IsExtended(name):
 		q.say(Likely, "", "the Node listed %s as 0, as it does while the plugin or operator that supplies it is away", name)
 	case stated.Requested > stated.Allocatable:
-		q.say(Proved, "", "the pod would not have fitted even on the empty node")
+		q.restate("", "the pod would not have fitted even on the empty node")
 	}
 }
 

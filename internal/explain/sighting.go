@@ -42,9 +42,9 @@ func (r podRef) mayBe(other podRef) bool {
 
 func agree[S ~string](a, b S) bool { return a == "" || b == "" || a == b }
 
-// generatedSuffix is what a controller adds to a name: random letters without
-// vowels, or an ordinal.
-var generatedSuffix = regexp.MustCompile(`-(?:[bcdfghj-np-tv-xz24-9]{5}|\d+)$`)
+// generatedSuffix is what controllers add to a name: random letters without
+// vowels, or an ordinal, perhaps after the stamp of a CronJob's run.
+var generatedSuffix = regexp.MustCompile(`(?:` + runStamp + `(?:-\d+)?)?-(?:[bcdfghj-np-tv-xz24-9]{5}|\d+)$`)
 
 // family is the name that the pod shares with its controller's other pods.
 func (r podRef) family() string {
@@ -117,6 +117,22 @@ type sighting struct {
 	roughTime bool
 	// preemptor is the critical pod that this one was killed for, if known.
 	preemptor string
+}
+
+// isOf reports whether a pod with the sighting's name is the one refused. Names
+// come back, a StatefulSet's at once, and the later pod may have another spec.
+func (s sighting) isOf(pod *v1.Pod) bool {
+	if s.pod.uid != "" && pod.UID != "" {
+		return true
+	}
+	own, refused := sightingIn(pod)
+	switch created := pod.CreationTimestamp.Time; {
+	case refused && agree(own.refusal.Reason, s.refusal.Reason):
+		return true
+	case onCalendar(s.at) && !created.IsZero():
+		return created.Sub(s.at) <= clockSlack
+	}
+	return s.resize || pod.Status.Phase != v1.PodRunning && !footprint.IsFinished(pod)
 }
 
 // sighting returns the refusal that a happening reports, if it does.

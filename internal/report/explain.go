@@ -12,11 +12,13 @@ import (
 // Explanation is the document that the explain command prints.
 type Explanation struct {
 	Header
+	// Assumptions stand in for reads that failed, and bear on every explanation.
+	Assumptions  []string    `json:"assumptions,omitempty"`
 	Explanations []Explained `json:"explanations,omitzero"`
 }
 
 // Explained is one entry of an Explanation document: a group of pods with the
-// same owner, reason and cause, and the account of one of them.
+// same owner, reason, cause and outlook, and the account of one of them.
 type Explained struct {
 	Pod     string          `json:"pod,omitempty"`
 	Node    string          `json:"node,omitempty"`
@@ -53,9 +55,9 @@ type Statement struct {
 }
 
 // WriteExplanations writes a document of kind Explanation.
-func WriteExplanations(w io.Writer, format Format, header Header, explanations []explain.Explanation) error {
+func WriteExplanations(w io.Writer, format Format, header Header, assumptions []string, explanations []explain.Explanation) error {
 	header.APIVersion, header.Kind = APIVersion, "Explanation"
-	return encode(w, format, Explanation{Header: header}, "explanations", func(yield func(Explained) bool) {
+	return encode(w, format, Explanation{Header: header, Assumptions: assumptions}, "explanations", func(yield func(Explained) bool) {
 		for i := range explanations {
 			if !yield(explainedOf(&explanations[i])) {
 				return

@@ -12,8 +12,9 @@ import (
 	"github.com/nodefit/nodefit/internal/words"
 )
 
-// fullAccounts is how many groups get all their statements. The rest get their cause.
-const fullAccounts = 10
+// The largest fullAccounts groups get all their statements, and the rest of the
+// largest listedGroups their cause.
+const fullAccounts, listedGroups = 10, 25
 
 var (
 	fateWords = map[explain.Fate]string{
@@ -22,23 +23,38 @@ var (
 	certaintyMarks = map[explain.Certainty]mark{explain.Proved: passed, explain.Likely: {"~", yellow}, explain.Unknown: doubted}
 )
 
-// Explanations writes why pods were refused, or that none was.
-func (t *Text) Explanations(explanations []explain.Explanation, nothing string) {
+// Explanations writes why pods were refused, or that none was, and then what was assumed.
+func (t *Text) Explanations(explanations []explain.Explanation, nothing string, assumptions []string) {
 	if len(explanations) == 0 {
 		t.indented(0, nothing)
 	}
-	pods := 0
-	for i := range explanations {
-		e := &explanations[i]
-		pods += max(len(e.Pods), 1)
-		if t.verdictOn(e); i < fullAccounts {
-			t.explanation(e)
+	for i := range min(len(explanations), listedGroups) {
+		if t.verdictOn(&explanations[i]); i < fullAccounts {
+			t.explanation(&explanations[i])
 		}
 	}
-	if len(explanations) > 1 {
+	if len(assumptions) > 0 {
 		t.paragraph()
-		t.indented(0, fmt.Sprintf("%s in %s.", words.Count(pods, "pod"), words.Count(len(explanations), "group")))
 	}
+	for _, text := range assumptions {
+		t.row(assumes, "assumed", text)
+	}
+	if len(explanations) > 1 {
+		t.groupTotals(explanations)
+	}
+}
+
+func (t *Text) groupTotals(explanations []explain.Explanation) {
+	pods := 0
+	for i := range explanations {
+		pods += max(len(explanations[i].Pods), 1)
+	}
+	totals := words.Count(pods, "pod") + " in " + words.Count(len(explanations), "group")
+	if len(explanations) > listedGroups {
+		totals += fmt.Sprintf(", of which the largest %d are shown", listedGroups)
+	}
+	t.paragraph()
+	t.indented(0, totals+".")
 	if len(explanations) > fullAccounts {
 		t.indented(0, "Name a pod for its full account, or use -o json for all.")
 	}
