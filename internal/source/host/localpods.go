@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"google.golang.org/grpc"
 	v1 "k8s.io/api/core/v1"
@@ -32,9 +33,24 @@ func (h *Host) LocalPods(ctx context.Context) (pods []*v1.Pod, source string, co
 	if h.Facts.Checkpoints != nil {
 		allocations = h.Facts.Checkpoints.Allocations
 	}
-	if pods, err := h.listedPods(ctx, allocations); err == nil {
+	// A kubelet that has started without its API server lists only static pods,
+	// though the others' containers still run.
+	if pods, err := h.listedPods(ctx, allocations); err == nil && slices.ContainsFunc(pods, h.isFromAPIServer) {
 		return pods, "the podresources socket, the allocation checkpoint and the pod log folders", false
 	}
+	return h.allocatedPods(allocations), "the allocation checkpoint and the pod log folders", false
+}
+
+// isFromAPIServer goes by the name when an outline has no UID to tell.
+func (h *Host) isFromAPIServer(pod *v1.Pod) bool {
+	if pod.UID == "" {
+		return !strings.HasSuffix(pod.Name, "-"+h.NodeName)
+	}
+	return !footprint.IsStatic(pod)
+}
+
+// allocatedPods returns the pods that have both an allocation and a log folder.
+func (h *Host) allocatedPods(allocations map[types.UID]nodestate.Allocation) (pods []*v1.Pod) {
 	for name, uids := range h.loggedPods() {
 		for _, uid := range uids {
 			if allocation, ok := allocations[uid]; ok {
@@ -45,7 +61,7 @@ func (h *Host) LocalPods(ctx context.Context) (pods []*v1.Pod, source string, co
 	slices.SortFunc(pods, func(a, b *v1.Pod) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID))
 	})
-	return pods, "the allocation checkpoint and the pod log folders", false
+	return pods
 }
 
 func (h *Host) servedPods(ctx context.Context) (pods []*v1.Pod, err error) {
