@@ -51,6 +51,14 @@ func TestGapInUsed(t *testing.T) {
 	}
 }
 
+func TestDeletedPodThatOutlivedTheRefusalIsNamedFirst(t *testing.T) {
+	inv := cluster(pod("db", 1000), pod("api", 2000, rejected(3000)))
+	for name, offset := range map[string]int{"a": -9, "b": -8, "c": -7, "culprit": 30} {
+		withEvent(inv, name, eventKilling, "", offset)
+	}
+	expect(t, explainOne(t, inv, Query{Pod: "api"}), StillHeld, Likely, "Events name shop/culprit, shop/c,")
+}
+
 func record(inv *inventory.Inventory, subject *v1.Pod, others ...*v1.Pod) *inventory.Inventory {
 	state := nodestate.Verbatim(inv.Objects.Nodes[0].DeepCopy(), others, inv.FactsOf("node-a"))
 	subject.Status = v1.PodStatus{}

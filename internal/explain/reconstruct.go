@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -26,8 +27,22 @@ type ledger struct {
 	// those that they allow.
 	certain  []Share
 	possible []candidate
-	// unsized names deleted pods whose requests are not known.
-	unsized []string
+	// unsized are the deleted pods whose requests are not known.
+	unsized []departure
+}
+
+// suspects names the unsized pods, first those that were stopped only after a
+// time. A busy node has many others, which had been stopped or never ran.
+func (l ledger) suspects(at time.Time) []string {
+	var running, others []string
+	for _, d := range l.unsized {
+		if !d.rejected && !d.went.Before(at) {
+			running = append(running, d.ref.String())
+		} else {
+			others = append(others, d.ref.String())
+		}
+	}
+	return append(running, others...)
 }
 
 // reconstruct accounts for the kubelet's "used" without a flight record. Sums
@@ -58,7 +73,7 @@ func (q *inquiry) reconstruct(stated predicates.Shortage) {
 		q.closedGap(gap, found, others, stated)
 	case gap > 0 && len(l.unsized) > 0:
 		q.say(Likely, StillHeld, "the other %s was held by a pod that has been deleted; Events name %s, but not what a pod requests",
-			q.amount(gap), words.Some(l.unsized, listed))
+			q.amount(gap), words.Some(l.suspects(q.at), listed))
 	case gap > 0:
 		q.holderUnknown = true
 		q.say(Unknown, "", "who held the other %s: no pod in the input accounts for it, so it may have been deleted, or be a static pod with no mirror", q.amount(gap))
@@ -107,7 +122,7 @@ func (q *inquiry) ledger(state *nodestate.State) (l ledger) {
 		}
 		amount := int64(1)
 		if name != v1.ResourcePods && pod == nil {
-			l.unsized = append(l.unsized, d.ref.String())
+			l.unsized = append(l.unsized, d)
 			continue
 		} else if name != v1.ResourcePods {
 			asked := q.today.rules.Requested(pod, nil)
