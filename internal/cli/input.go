@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -33,6 +30,7 @@ func (f *commonFlags) addTo(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.enforce, "enforce-workload-capacity", false, "reject a pod whose workload capacity the node lacks, as a patched kubelet with this flag does")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "make the verdict unknown if anything had to be assumed")
 	f.source.AddFlags(cmd.Flags())
+	_ = cmd.RegisterFlagCompletionFunc("node", cobra.NoFileCompletions) // the flag exists
 }
 
 func (f *commonFlags) checks() []lifecycle.Option {
@@ -81,20 +79,3 @@ func simulatedNodes(inv *inventory.Inventory, nodes []*v1.Node, keep func(*v1.Po
 }
 
 func everyPod(*v1.Pod) bool { return true }
-
-// maxSettingsFile is far more than any configuration file.
-const maxSettingsFile = 4 << 20
-
-// readSettings reads a small file that a flag names.
-func readSettings(name string) ([]byte, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSettingsFile+1))
-	if err == nil && len(data) > maxSettingsFile {
-		err = errors.New(name + ": larger than the limit of 4 MiB for a configuration file")
-	}
-	return data, err
-}

@@ -127,5 +127,8 @@ func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Example = "  source <(nodefit completion bash)\n  nodefit completion zsh > \"${fpath[1]}/_nodefit\""
+		for _, shell := range completion.Commands() {
+			shell.Example = "  nodefit completion " + shell.Name()
+		}
 	}
 }

@@ -76,6 +76,9 @@ func (f *manifestFlags) read(cmd *cobra.Command) (*question, error) {
 		inv.Partitioned = inv.Partitioned || inventory.SaysPartitioned(infrastructure)
 	}
 	inv.Warnings = append(inv.Warnings, supporting.Warnings...)
+	if supporting.Partial && !slices.Contains(inv.Assumptions, files.PartialAssumption) {
+		inv.Assumptions = append(inv.Assumptions, files.PartialAssumption)
+	}
 	return &question{manifests, supporting.Unjudged, inv, simulate.Options{
 		Namespace: namespace, Node: f.source.Node, Plugins: plugins,
 		Checks: f.checks(), Strict: f.strict, Assumptions: inv.Assumptions,

@@ -1,10 +1,15 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
+	"io"
 
 	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
 
+	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/report"
 	"github.com/nodefit/nodefit/internal/snapshot"
 	"github.com/nodefit/nodefit/internal/source"
 )
@@ -31,10 +36,25 @@ commands, images, tokens, keys or unrelated annotations.`,
 			}
 			notes := newText(cmd.ErrOrStderr())
 			notes.Notes(inv.Used, inv.Warnings)
-			return cmp.Or(notes.Flush(), snapshot.Write(cmd.OutOrStdout(), inv))
+			return cmp.Or(notes.Flush(), writeSnapshot(cmd.OutOrStdout(), f.output.Format, inv))
 		},
 	}
 	cmd.Flags().BoolVar(&f.source.HostOnly, "host-only", false, "save only the host's files, without asking the API server")
 	f.addTo(cmd)
 	return cmd
+}
+
+func writeSnapshot(w io.Writer, format report.Format, inv *inventory.Inventory) error {
+	if format != report.FormatYAML {
+		return snapshot.Write(w, inv)
+	}
+	var document bytes.Buffer
+	if err := snapshot.Write(&document, inv); err != nil {
+		return err
+	}
+	converted, err := yaml.JSONToYAML(document.Bytes())
+	if err == nil {
+		_, err = w.Write(converted)
+	}
+	return err
 }

@@ -35,6 +35,8 @@ type Set struct {
 
 	// Records are a snapshot's own items.
 	Records []Record
+	// Partial says that some input was left unread, or is known to lack objects.
+	Partial bool
 	// Unjudged are the objects among manifests that make pods in ways of their own.
 	Unjudged []Unjudged
 	// Warnings concern input that no Manifest stands for, such as a misspelt

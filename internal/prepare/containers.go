@@ -3,7 +3,6 @@ package prepare
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -71,10 +70,6 @@ func has(list v1.ResourceList, name v1.ResourceName) bool {
 
 func isCPUOrMemory(name v1.ResourceName) bool {
 	return name == v1.ResourceCPU || name == v1.ResourceMemory
-}
-
-func isHugePages(name v1.ResourceName) bool {
-	return strings.HasPrefix(string(name), v1.ResourceHugePagesPrefix)
 }
 
 func isWindows(pod *v1.Pod) bool { return pod.Spec.OS != nil && pod.Spec.OS.Name == v1.Windows }

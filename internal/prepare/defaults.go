@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
 
+	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
 )
 
@@ -56,7 +57,7 @@ func (d *draft) defaultPodLevelResources() {
 	const fromContainers = "the containers' total"
 
 	d.fillPodLevel("limits", &own.Limits, fromContainers, only(totalLimits, func(name v1.ResourceName) bool {
-		return isHugePages(name) && !has(own.Requests, name)
+		return footprint.IsHugePages(name) && !has(own.Requests, name)
 	}))
 	if !fixed && len(own.Limits) == 0 {
 		return

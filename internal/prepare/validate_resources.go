@@ -13,6 +13,7 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/release"
 )
 
@@ -34,7 +35,7 @@ func isQuotaName(name v1.ResourceName) bool {
 }
 
 func isBuiltIn(name v1.ResourceName) bool {
-	return isCPUOrMemory(name) || name == v1.ResourceEphemeralStorage || isHugePages(name)
+	return isCPUOrMemory(name) || name == v1.ResourceEphemeralStorage || footprint.IsHugePages(name)
 }
 
 func hasDomain(name v1.ResourceName) bool { return strings.Contains(string(name), "/") }
@@ -61,13 +62,13 @@ func (v *validator) requirements(r v1.ResourceRequirements, path *field.Path, ch
 		v.wholePages(name, r.Requests[name], at)
 	}
 	names := slices.Concat(limited, requested)
-	v.forbidIf(slices.ContainsFunc(names, isHugePages) && !slices.ContainsFunc(names, isCPUOrMemory), path, "HugePages require cpu or memory")
+	v.forbidIf(slices.ContainsFunc(names, footprint.IsHugePages) && !slices.ContainsFunc(names, isCPUOrMemory), path, "HugePages require cpu or memory")
 }
 
 func (v *validator) requestAgainstLimit(name v1.ResourceName, r v1.ResourceRequirements, path *field.Path) {
 	request := r.Requests[name]
 	limit, limited := r.Limits[name]
-	exact := isThirdParty(name) || isHugePages(name)
+	exact := isThirdParty(name) || footprint.IsHugePages(name)
 	switch {
 	case !limited:
 		v.requireIf(exact, path.Child("limits"), "Limit must be set for non overcommitable resources")
@@ -94,7 +95,7 @@ func (v *validator) wholePages(name v1.ResourceName, q resource.Quantity, path *
 	if !ok {
 		return
 	}
-	if page, err := resource.ParseQuantity(size); err != nil || page.Value() <= 0 || !isWhole(page) || q.Value()%page.Value() != 0 {
+	if page, err := objects.ParseQuantity(name, size); err != nil || page.Value() <= 0 || !isWhole(page) || q.Value()%page.Value() != 0 {
 		invalidFor(v, path, q.String(), fmt.Sprintf("%s is not positive integer multiple of %s", &q, name))
 	}
 }
@@ -139,7 +140,7 @@ func (v *validator) podLevelResources() {
 
 	requests, limits := containerTotals(v.pod)
 	v.coversTotals("requests", own.Requests, requests)
-	v.coversTotals("limits", own.Limits, only(limits, isHugePages))
+	v.coversTotals("limits", own.Limits, only(limits, footprint.IsHugePages))
 	for i, c := range v.pod.Spec.Containers {
 		for _, name := range exceeding(c.Resources.Limits, own.Limits) {
 			invalidFor(v, path.Child("containers").Index(i).Key(string(name)).Child("limits"), amount(c.Resources.Limits, name),

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"unicode"
-	"unicode/utf16"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/nodefit/nodefit/internal/words"
 )
 
 // APIVersion is the version of every JSON and YAML document.
@@ -81,22 +81,7 @@ func marshalJSON[T any](value T, prefix string) ([]byte, error) {
 	if err := encoder.Encode(value); err != nil {
 		return nil, err
 	}
-	data := bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
-	hidden := func(r rune) bool { return r > '~' && !unicode.IsPrint(r) }
-	if !bytes.ContainsFunc(data, hidden) {
-		return data, nil
-	}
-	var escaped bytes.Buffer
-	for _, r := range string(data) {
-		if !hidden(r) {
-			escaped.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&escaped, `\u%04x`, unit)
-		}
-	}
-	return escaped.Bytes(), nil
+	return words.PrintableJSON(bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))), nil
 }
 
 func encodeYAML[Head, Item any](out io.Writer, head Head, key string, items iter.Seq[Item]) error {

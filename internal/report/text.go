@@ -160,9 +160,11 @@ func (t *Text) shares(list []share) {
 
 // command writes a shell command. It is never wrapped, so that it can be pasted.
 func (t *Text) command(column int, line string) {
-	line, comment, _ := strings.Cut(words.Printable(line), "  # ")
-	if comment != "" {
-		t.emit(spaces(column) + t.paint(faint, "# "+comment))
+	line = words.Printable(line)
+	// Before a quote, the sign may be part of a name.
+	if i := strings.LastIndex(line, "  # "); i > strings.LastIndex(line, "'") {
+		t.emit(spaces(column) + t.paint(faint, line[i+2:]))
+		line = line[:i]
 	}
 	t.emit(spaces(column) + t.paint(bold, line))
 }

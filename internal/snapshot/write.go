@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -26,7 +28,7 @@ func Write(w io.Writer, inv *inventory.Inventory) error {
 	e := newEncoder(w)
 	e.item(e.marshal(capture{
 		TypeMeta: typeOf(captureKind), HostOnly: len(inv.Objects.Nodes) == 0, Partitioned: inv.Partitioned,
-		Infrastructure: inv.Objects.Infrastructure, Warnings: inv.Warnings, Assumptions: inv.Assumptions,
+		Infrastructure: inv.Objects.Infrastructure, Warnings: withoutQuotes(inv.Warnings), Assumptions: inv.Assumptions,
 	}))
 	standIns := map[string][]*v1.Pod{}
 	for o := range inv.Objects.All() {
@@ -90,7 +92,18 @@ func (e *encoder) close() error {
 func (e *encoder) marshal(value any) json.RawMessage {
 	data, err := json.Marshal(value)
 	e.err = cmp.Or(e.err, err)
-	return data
+	return words.PrintableJSON(data)
+}
+
+// quotesInput finds where a warning starts to repeat what it could not read.
+var quotesInput = regexp.MustCompile(`(skipped text|not read|must be|invalid YAML|invalid JSON|is not a quantity).*`)
+
+// withoutQuotes cuts warnings short, since such text may be a secret.
+func withoutQuotes(warnings []string) (cut []string) {
+	for _, warning := range warnings {
+		cut = append(cut, quotesInput.ReplaceAllString(warning, "$1…"))
+	}
+	return cut
 }
 
 func (e *encoder) rejection(r inventory.Rejection) {

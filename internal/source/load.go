@@ -77,6 +77,9 @@ func (l *loader) fromFiles(ctx context.Context) (*inventory.Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
+	if set.Partial && !slices.Contains(inv.Assumptions, files.PartialAssumption) {
+		inv.Assumptions = append(inv.Assumptions, files.PartialAssumption)
+	}
 	for _, warning := range warnings {
 		// Only the records tell a snapshot of an empty node from a forgotten list.
 		vouchedFor := warning == files.NoPodsWarning && !slices.Contains(inv.Assumptions, snapshot.NoPods)

@@ -53,7 +53,11 @@ func (w *walker) contents(f file, r *bufio.Reader) error {
 		return w.tar(f, r)
 	}
 	w.texts++
-	return w.text(f, asUTF8(w.counted(r)))
+	text, err := w.withoutHelmProse(&f, asUTF8(w.counted(r)))
+	if err != nil {
+		return err
+	}
+	return w.text(f, text)
 }
 
 func hasMagic(r *bufio.Reader, offset int, magic string) bool {
@@ -138,45 +142,4 @@ func (w *walker) openZip(source, buffered io.Reader) (*zip.Reader, error) {
 func (w *walker) member(archive file, name string) (member file, wanted bool) {
 	member = file{name: archive.name + ":" + printable(name), found: true}
 	return member, !slices.ContainsFunc(strings.Split(name, "/"), isHidden) && w.wants(member.name)
-}
-
-type readerFunc func([]byte) (int, error)
-
-func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
-
-// limited enforces the limit on decompression.
-func (w *walker) limited(inflated io.Reader) io.Reader {
-	return readerFunc(func(p []byte) (int, error) {
-		if w.expanded > limit.ObjectBytes+limit.Expansion*w.stored {
-			return 0, fmt.Errorf("expands to more than the limit of %d times its size", limit.Expansion)
-		}
-		if err := w.ctx.Err(); err != nil {
-			return 0, err
-		}
-		n, err := inflated.Read(p)
-		w.expanded += int64(n)
-		return n, explainEOF(err)
-	})
-}
-
-// counted enforces the limit on the size of a read, and its cancellation.
-func (w *walker) counted(r io.Reader) io.Reader {
-	return readerFunc(func(p []byte) (int, error) {
-		if w.total > limit.TotalBytes {
-			return 0, fmt.Errorf("the input is larger than the limit of %d GiB", limit.TotalBytes>>30)
-		}
-		if err := w.ctx.Err(); err != nil {
-			return 0, err
-		}
-		n, err := r.Read(p)
-		w.total += int64(n)
-		return n, explainEOF(err)
-	})
-}
-
-func explainEOF(err error) error {
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("the compressed file or archive ends early: was it cut short?")
-	}
-	return err
 }

@@ -2,11 +2,10 @@ package files
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
+
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/source/files/limit"
@@ -28,6 +27,8 @@ type fileProgress struct {
 	// related means that some document was a Kubernetes object.
 	related bool
 	prose   []string
+	// oddProse means that some of it may have been meant as an object.
+	oddProse bool
 }
 
 // listProgress is the items so far of a list whose end is still to come.
@@ -45,7 +46,7 @@ func newCollector(m mode) *collector {
 
 func (c *collector) add(t *task) error {
 	if t.warning != "" {
-		c.warn(t.warning)
+		c.omit(t.warning)
 		return nil
 	}
 	origin := objects.Origin{File: t.file.name, Document: c.file.documents + 1}
@@ -59,11 +60,12 @@ func (c *collector) add(t *task) error {
 	case split.Item:
 		return c.addItem(t, origin)
 	case split.Prose:
+		c.file.oddProse = c.file.oddProse || !looksLikePrompt(t.piece.Data) && !bytes.HasPrefix(t.piece.Data, []byte("Warning"))
 		if len(c.file.prose) <= maxWarnings {
 			c.file.prose = append(c.file.prose, fmt.Sprintf("line %d: skipped text that is not YAML or JSON: %.100q", t.piece.Line, t.piece.Data))
 		}
 	case split.Log:
-		c.warnOnce(clusterInfoWarning)
+		c.partialDump(clusterInfoWarning)
 	default:
 		c.file.documents++
 		return c.endDocument(t, origin)
@@ -100,7 +102,7 @@ func (c *collector) endDocument(t *task, origin objects.Origin) error {
 		document = c.decoder.piece(rejoined(t.piece, l.entangled), typeName{})
 	}
 	if document.err != nil {
-		if t.file.found && !mentionsType(t.piece.Data) && !slices.ContainsFunc(l.entries, entry.isTyped) {
+		if t.file.found && !mentionsType(t.piece.Data) && !slices.ContainsFunc(l.entries, entry.mayBeObject) {
 			return nil
 		}
 		return fmt.Errorf("%s: %w", origin, document.err)
@@ -113,16 +115,17 @@ func (c *collector) endDocument(t *task, origin objects.Origin) error {
 	}
 	entries := l.entries
 	entries = append(entries, document.entries...)
+	giveNamespace(entries, t.file.namespace)
 	if document.list == nil {
 		c.file.related = c.file.related || len(entries) > 0
 		return c.keepAll(entries, origin)
 	}
-	if t.file.found && document.list.itemType.kind == "" && !mentionsType(t.piece.Data) && !slices.ContainsFunc(entries, entry.isTyped) {
+	if t.file.found && document.list.itemType.kind == "" && !mentionsType(t.piece.Data) && !slices.ContainsFunc(entries, entry.mayBeObject) {
 		return nil
 	}
 	c.file.related = true
 	for _, warning := range document.list.warnings {
-		c.warn(fmt.Sprintf("%s: %s", origin, warning))
+		c.omit(fmt.Sprintf("%s: %s", origin, warning))
 	}
 	c.typeItems(entries, document.list.itemType)
 	origin.Item = 1
@@ -131,12 +134,12 @@ func (c *collector) endDocument(t *task, origin objects.Origin) error {
 
 func (e entry) isTyped() bool { return e.object != nil || e.record != nil || e.infrastructure != nil }
 
-// mentionsType tells a damaged object from a file that is something else, such
-// as a chart's values or a must-gather's metrics.
-func mentionsType(text []byte) bool {
-	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
-	isChart := has("appVersion") || has("version:") && has("name:") && !has("metadata")
-	return has("apiVersion") && !isChart || has("metadata") && has("containers")
+func giveNamespace(entries []entry, namespace string) {
+	for _, e := range entries {
+		if _, isLimitRange := e.object.(*v1.LimitRange); (e.makesPods || isLimitRange) && e.object.GetNamespace() == "" {
+			e.object.SetNamespace(namespace)
+		}
+	}
 }
 
 func (c *collector) typeItems(entries []entry, itemType typeName) {
@@ -149,41 +152,4 @@ func (c *collector) typeItems(entries []entry, itemType typeName) {
 			entries[i] = c.decoder.item(nil, e.untyped, itemType)[0]
 		}
 	}
-}
-
-const (
-	clusterInfoWarning = "a cluster-info dump holds the pods of kube-system and one more namespace, unless it was taken with --all-namespaces; other pods are not counted"
-	mustGatherWarning  = "a must-gather holds the pods of some namespaces only; other pods are not counted"
-)
-
-func (c *collector) endFile(f *file, origin objects.Origin, fault error) error {
-	progress, l := c.file, c.list
-	c.file, c.list = fileProgress{}, listProgress{}
-	if fault != nil {
-		// With nothing else to go by, a damaged file may have held objects.
-		if f.found && !progress.related && !slices.ContainsFunc(l.entries, entry.isTyped) && !errors.Is(fault, split.ErrCutShort) {
-			c.warn(fmt.Sprintf("%s: not read: %v", f.name, fault))
-			return nil
-		}
-		return fmt.Errorf("%s: %w", origin, fault)
-	}
-	switch {
-	case progress.related:
-		for _, prose := range progress.prose {
-			c.warn(f.name + ": " + prose)
-		}
-	case f.found && progress.documents == 0 && c.mode == stateMode:
-		c.warn(f.name + ": holds no YAML or JSON document")
-	case f.found:
-	case len(progress.prose) > 0:
-		return fmt.Errorf("%s: holds no Kubernetes object; save them with -o yaml or -o json: %s", f.name, progress.prose[0])
-	case c.mode == stateMode:
-		return fmt.Errorf("%s: is empty: did the command that wrote it fail?", f.name)
-	}
-	if name := filepath.ToSlash(f.name); f.found && strings.Contains(name, "cluster-scoped-resources/") {
-		c.warnOnce(mustGatherWarning)
-	} else if f.found && strings.Contains(name, "kube-system/replication-controllers.") {
-		c.warnOnce(clusterInfoWarning)
-	}
-	return nil
 }

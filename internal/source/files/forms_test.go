@@ -141,7 +141,7 @@ func forms() map[string]struct{ text, warning string } {
 		"prompt after list":   {"PS C:\\> kubectl get pods\n" + twoInYAML + "PS C:\\> \n", skipped},
 		"kubectl's complaint": {"Error from server (Forbidden): nodes is forbidden\n" + twoInJSON, "Forbidden"},
 		"Helm's notes": {"NAME: x\nLAST DEPLOYED: now\nSTATUS: pending\nHOOKS:\nMANIFEST:\n---\n" + a + "---\n" + b +
-			"\nNOTES:\n1. Try:\nuser: admin\n" + indented(podYAML("example")), skipped},
+			"\nNOTES:\n1. Try:\nuser: admin\n" + indented(podYAML("example")), ""},
 		"cluster-info": {text: podJSON("a") + "\n==== START logs for container c of pod x/a ====\n" + podJSON("logged") +
 			"\n{\x00==== END logs for container c of pod x/a ====\n" + podJSON("b"), warning: "--all-namespaces"},
 	}
@@ -170,7 +170,9 @@ func TestEveryFormReadsLikeACleanFile(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if diff := cmp.Diff(want, got); diff != "" {
+			want := *want
+			want.Partial = name == "cluster-info" || name == "kubectl's complaint"
+			if diff := cmp.Diff(&want, got); diff != "" {
 				t.Errorf("State (-want +got):\n%s", diff)
 			}
 			checkWarning(t, warnings, form.warning)

@@ -18,19 +18,27 @@ func withDefaults(pod *v1.Pod) *v1.Pod {
 	pod = pod.DeepCopy()
 	pod.Namespace = cmp.Or(pod.Namespace, metav1.NamespaceDefault)
 	for c := range footprint.Containers(&pod.Spec) {
-		for name, limit := range c.Resources.Limits {
-			if c.Resources.Requests == nil {
-				c.Resources.Requests = v1.ResourceList{}
-			}
-			if _, set := c.Resources.Requests[name]; !set {
-				c.Resources.Requests[name] = limit
-			}
-		}
+		requestLimits(&c.Resources)
 		for i := range c.Ports {
 			if port := &c.Ports[i]; pod.Spec.HostNetwork {
 				port.HostPort = cmp.Or(port.HostPort, port.ContainerPort)
 			}
 		}
 	}
+	if whole := pod.Spec.Resources; whole != nil {
+		// The API server would take the containers' total, if they ask for any. The limit is no less.
+		requestLimits(whole)
+	}
 	return pod
+}
+
+func requestLimits(r *v1.ResourceRequirements) {
+	for name, limit := range r.Limits {
+		if r.Requests == nil {
+			r.Requests = v1.ResourceList{}
+		}
+		if _, set := r.Requests[name]; !set {
+			r.Requests[name] = limit
+		}
+	}
 }

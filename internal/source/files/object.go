@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -95,6 +96,8 @@ func (e *entry) checkWhole() {
 	}
 }
 
+var containerList = regexp.MustCompile(`"containers"\s*:\s*\[\s*[{\]]`)
+
 // other handles the kinds that have no Go type here.
 func (d *decoder) other(data []byte, h header) entry {
 	switch {
@@ -107,8 +110,8 @@ func (d *decoder) other(data []byte, h header) entry {
 	case h.typeName == infrastructureType && decode.String(member(h.metadata, "name")) == "cluster":
 		return infrastructure(h.status)
 	case d.mode == manifestMode:
-		if member(h.spec, "template", "spec", "containers") != nil || member(h.spec, "containers") != nil ||
-			member(h.spec, "jobTemplate") != nil {
+		// A policy's patterns look like pod templates, and make no pods.
+		if containerList.Match(data) && !strings.HasSuffix(h.kind, "Policy") {
 			u := objects.Unjudged{Kind: h.kind, Namespace: decode.String(member(h.metadata, "namespace")), Name: decode.String(member(h.metadata, "name"))}
 			return entry{unjudged: &u, warnings: []string{fmt.Sprintf("the pods of %.60q %.253q are not judged: nodefit does not know that kind", u.Kind, u.Name)}}
 		}

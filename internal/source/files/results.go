@@ -12,6 +12,9 @@ import (
 // NoPodsWarning is given for a state that has a Node and no pod at all.
 const NoPodsWarning = "the state has a Node but no pods, so every node counts as empty; add them with kubectl get pods -A -o yaml"
 
+// PartialAssumption is what an answer rests on when a Set is Partial.
+const PartialAssumption = "what is missing from the input, as the warnings say, has no bearing"
+
 // maxWarnings bounds the warnings of one read, besides those of Manifests.
 const maxWarnings = 50
 
@@ -107,6 +110,17 @@ func (r *results) warn(message string) {
 	} else {
 		r.unlisted++
 	}
+}
+
+// omit warns of input that was left unread, and may have held pods.
+func (r *results) omit(message string) {
+	r.set.Partial = true
+	r.warn(message)
+}
+
+func (r *results) partialDump(message string) {
+	r.set.Partial = r.set.Partial || r.mode == stateMode
+	r.warnOnce(message)
 }
 
 func (r *results) warnOnce(message string) {

@@ -19,6 +19,8 @@ type file struct {
 	// found means that it was in a folder or archive, where it may well have
 	// nothing to do with Kubernetes.
 	found bool
+	// namespace is that of a Helm release, for objects that name none.
+	namespace string
 }
 
 // walker finds the texts that paths stand for.
@@ -72,7 +74,7 @@ func (w *walker) open(name string, found bool) error {
 		return pathError(name, err)
 	}
 	defer opened.Close()
-	return w.stream(file{printable(name), found}, opened)
+	return w.stream(file{name: printable(name), found: found}, opened)
 }
 
 func (w *walker) folder(root string) error {
