@@ -133,3 +133,14 @@ func TestInputsAreSharedAndUnchanged(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+// The kubelet's maps can give any rotation of this order, but never the sorted one.
+func TestUnmetScalarsComeAsThePodMentionsThem(t *testing.T) {
+	critical := pod("new", `spec:
+  priority: 2000000000
+  containers:
+  - {name: one, resources: {requests: {b.kubernetes.io/x: 1}}}
+  - {name: two, resources: {requests: {c.kubernetes.io/x: 1, a.kubernetes.io/x: 1}}}`)
+	expect(t, lifecycle.New().Admit(critical, stateOf("", "")),
+		"reject: UnexpectedAdmissionError … [(res: b.kubernetes.io/x, q: 1), (res: a.kubernetes.io/x, q: 1), (res: c.kubernetes.io/x, q: 1), ]")
+}

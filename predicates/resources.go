@@ -14,8 +14,8 @@ import (
 )
 
 // Resources refuses a pod that asks for more than the node has left: of pod
-// slots, CPU, memory, ephemeral storage, and then of each other resource by
-// name. A request of zero always fits. An extended resource that the node does
+// slots, CPU, memory, ephemeral storage, and then of each other resource.
+// A request of zero always fits. An extended resource that the node does
 // not list is not checked at all, whereas one listed as 0 refuses the pod.
 var Resources = Check{Name: "Resources", Run: checkResources,
 	Needs: []nodestate.Source{nodestate.SourceNode, nodestate.SourcePods, nodestate.SourceStaticPods, nodestate.SourceAllocationCheckpoint}}
@@ -42,6 +42,9 @@ func checkResources(in Input) []Finding {
 		if name != v1.ResourcePods { // a pod takes one slot, whatever it asks
 			findings = append(findings, judgeRequest(in, profile, name, amount)...)
 		}
+	}
+	if len(findings) > 1 {
+		sortByMention(findings, in.Pod, profile)
 	}
 
 	slices.Sort(unlisted)
