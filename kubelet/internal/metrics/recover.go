@@ -8,7 +8,7 @@ import (
 	"k8s.io/klog/v2"
 )
 
-// Recover, when deferred, logs and counts a panic in the work on a pod, so that
+// Recover logs and counts a panic in the work on a pod, when deferred, so that
 // a bug in nodefit does not take the kubelet down.
 func Recover(logger klog.Logger, pod *v1.Pod) {
 	if cause := recover(); cause != nil {
