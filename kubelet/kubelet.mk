@@ -10,13 +10,15 @@ KUBE_LDFLAGS := -s -w $(addprefix -X k8s.io/component-base/version.,gitMajor=1 g
 E2EFLAGS ?=
 E2E_TOOLS := build/e2e/tools
 
-.PHONY: kubelet e2e e2e-root bench-adapter bin/kubelet build/e2e/kube-apiserver
+.PHONY: kubelet e2e e2e-root bench-adapter bin/kubelet build/e2e/wrongkubelet build/e2e/kube-apiserver
 
 kubelet: bin/kubelet
 
-bin/kubelet: $(KUBE_BUILD)/go.mod
+bin/kubelet: KUBELET_MAIN := k8s.io/kubernetes/cmd/kubelet
+build/e2e/wrongkubelet: KUBELET_MAIN := ./e2e/testdata/wrongkubelet
+bin/kubelet build/e2e/wrongkubelet: $(KUBE_BUILD)/go.mod
 	go -C kubelet build -modfile $(CURDIR)/$< -o $(CURDIR)/$@ \
-		-ldflags '$(KUBE_LDFLAGS) -X k8s.io/component-base/version.gitVersion=$(KUBE_VERSION)+nodefit' k8s.io/kubernetes/cmd/kubelet
+		-ldflags '$(KUBE_LDFLAGS) -X k8s.io/component-base/version.gitVersion=$(KUBE_VERSION)+nodefit' $(KUBELET_MAIN)
 
 # Our go.mod, with the patched copy in the place of k8s.io/kubernetes.
 $(KUBE_BUILD)/go.mod: kubelet/go.mod kubelet/go.sum $(KUBE_BUILD)/patched-$(KUBE_VERSION)
@@ -44,7 +46,7 @@ $(E2E_TOOLS)/fetched: kubelet/e2e/fetch-tools
 e2e-root:
 	@test "$$(id -u)" = 0 || { echo "make e2e needs root: it runs a kubelet and containerd in private namespaces." >&2; exit 1; }
 
-e2e: e2e-root bin/kubelet bin/nodefit build/e2e/kube-apiserver $(E2E_TOOLS)/fetched
+e2e: e2e-root bin/kubelet bin/nodefit build/e2e/wrongkubelet build/e2e/kube-apiserver $(E2E_TOOLS)/fetched
 	NODEFIT_E2E=$(CURDIR) go -C kubelet test -count 1 -timeout 40m -v ./e2e $(E2EFLAGS)
 
 bench-adapter:
