@@ -82,6 +82,11 @@ func (s *search) explore() {
 			if s.doubt != nil || s.admitted && len(s.refusals) > 0 {
 				return
 			}
+			if s.req.UniformPlugins && s.admitted && slices.ContainsFunc(a.plugins, func(b *deviceBook) bool { return b.spreads > float64(budget) }) {
+				// Only a finished search could show that every case admits.
+				s.unfinished = true
+				return
+			}
 		}
 	}
 }

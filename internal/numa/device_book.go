@@ -2,6 +2,7 @@ package numa
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -14,6 +15,8 @@ type deviceBook struct {
 	devices  []deviceEntry
 	choices  *choices // nil if it cannot matter which devices are taken
 	guessed  bool
+	// spreads is a lower bound on the number of ways to guess.
+	spreads float64
 	// reusable are the IDs that this pod's init containers alone hold.
 	reusable map[string]bool
 }
@@ -124,6 +127,9 @@ func (b *deviceBook) scatter(devices []*deviceEntry, nodes NodeSet, enough int, 
 			d.Nodes = on
 		}
 		devices = devices[n:]
+	}
+	if len(devices) >= enough*nodes.size() {
+		b.spreads = max(b.spreads, math.Pow(float64(enough+1), float64(nodes.size()-1)))
 	}
 	var full NodeSet
 	later := nodes.size()
