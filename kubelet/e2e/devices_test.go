@@ -47,8 +47,10 @@ func TestDevices(t *testing.T) {
 
 	l.Delete("fits")
 	stopPlugin()
-	wantRefused(lab.Pod("stopped", accelerator+"=1"), "no healthy devices present; cannot allocate unhealthy devices "+accelerator)
-	wantAdmitted(t, l.Submit(lab.Pod("zero-stopped", accelerator+"=0")))
+	const noneHealthy = "no healthy devices present; cannot allocate unhealthy devices " + accelerator
+	wantRefused(lab.Pod("stopped", accelerator+"=1"), noneHealthy)
+	// The kubelet looks at the devices' health before it looks at the amount.
+	wantRefused(lab.Pod("zero-stopped", accelerator+"=0"), noneHealthy)
 }
 
 func TestDevicesAlignWithCPUs(t *testing.T) {

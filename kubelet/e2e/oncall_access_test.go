@@ -15,7 +15,7 @@ import (
 func TestCredentialsSuffice(t *testing.T) {
 	l := lab.Begin(t, lab.Kubelet{Flags: stock.Flags, Config: allowSysctl})
 	run(l, lab.Pod("resident", "cpu=12"))
-	refused := l.Submit(lab.Pod("large", "cpu=6"))
+	refused := l.Submit(lab.Pod("oversized", "cpu=6"))
 	asUser := []string{"--kubeconfig", l.AddUser("on-call")}
 	tuned := with(lab.Pod("tuned"), unsafeSysctl)
 
@@ -40,7 +40,7 @@ func TestCredentialsSuffice(t *testing.T) {
 	if assumed := wantAllAnswers(t, l, asUser, refused); len(assumed) > 0 {
 		t.Errorf("with both roles, assumed %q", assumed)
 	}
-	if err := l.Check(tuned, asUser...).Verify(run(l, tuned)); err != nil {
+	if err := l.Check(tuned, asUser...).Verify(l.AwaitVerdict(l.Create(tuned).Name)); err != nil {
 		t.Error(err)
 	}
 }
@@ -55,7 +55,7 @@ func wantAllAnswers(t *testing.T, l *lab.Lab, input []string, refused *v1.Pod) (
 		if err := l.Check(lab.Pod("another", "cpu=6"), input...).Verify(refused); err != nil {
 			t.Errorf("check %q: %v", input, err)
 		}
-		if a := ask(t, l, input, "node"); !slices.Equal(a.cpuHolders(), resident) || len(a.Warnings) > 0 {
+		if a := ask(t, l, input, "node"); !slices.Equal(a.cpuHolders(), resident) || len(a.Nodes[0].Unreadable) > 0 {
 			t.Errorf("node %q: %s", input, a)
 		}
 		a := ask(t, l, input, "preflight", "--taint", "team=a:NoExecute")

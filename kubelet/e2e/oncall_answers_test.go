@@ -53,10 +53,10 @@ type ledger struct {
 }
 
 type explanation struct {
-	Cause, Certainty string
-	Recorded         bool
-	Now              struct{ Verdict string }
-	Statements       []statement
+	Certainty  string
+	Recorded   bool
+	Now        struct{ Verdict string }
+	Statements []statement
 }
 
 type statement struct {

@@ -13,14 +13,16 @@ import (
 	"github.com/nodefit/nodefit/kubelet/internal/lab"
 )
 
-// rejectThenClear has the pod late rejected, and deletes the pod in its way.
-func rejectThenClear(t *testing.T, l *lab.Lab) {
+// rejectThenClear has a pod rejected, and deletes the pod in its way. Events
+// outlive a test, so each brings its own names.
+func rejectThenClear(t *testing.T, l *lab.Lab, victim, culprit string) {
 	t.Helper()
 	l.Create(lab.Pod("bystander", "cpu=1"))
-	culprit := run(l, lab.Pod("culprit", "cpu=12"))
-	wantRejected(t, l.Submit(lab.Pod("late", "cpu=6")), "OutOfcpu", "Node didn't have enough resource: cpu, requested: 6000, used: 13000, capacity: 16000")
-	l.Delete(culprit.Name)
-	awaitEvent(t, l, culprit, "Killing")
+	holder := l.AwaitRunning(l.Create(lab.Pod(culprit, "cpu=12")).Name)
+	rejected := l.Submit(lab.Pod(victim, "cpu=6"))
+	wantRejected(t, rejected, "OutOfcpu", "Node didn't have enough resource: cpu, requested: 6000, used: 13000, capacity: 16000")
+	l.Delete(culprit)
+	awaitEvent(t, l, holder, "Killing")
 }
 
 func awaitEvent(t *testing.T, l *lab.Lab, pod *v1.Pod, reason string) (event v1.Event) {
@@ -39,7 +41,7 @@ func awaitEvent(t *testing.T, l *lab.Lab, pod *v1.Pod, reason string) (event v1.
 
 func TestExplainNamesADeletedPodFromTheRecord(t *testing.T) {
 	l := lab.Begin(t, enforcing)
-	rejectThenClear(t, l)
+	rejectThenClear(t, l, "late", "culprit")
 	record := awaitRecord(t, l, "late")
 
 	blamesCulprit := func(s statement) bool {
@@ -56,13 +58,12 @@ func TestExplainNamesADeletedPodFromTheRecord(t *testing.T) {
 
 func TestExplainNamesADeletedPodFromEvents(t *testing.T) {
 	l := lab.Begin(t, stock)
-	rejectThenClear(t, l)
+	rejectThenClear(t, l, "unrecorded", "suspect")
 
 	// Events do not say what a pod requested, so they prove nothing.
-	suspectsCulprit := func(s statement) bool { return s.Certainty == "likely" && strings.Contains(s.Text, "default/culprit") }
-	a := ask(t, l, asAdmin, "explain", "default/late")
-	if e := a.explained(t); e.Recorded || e.Certainty != "likely" || e.Now.Verdict != "admit" || !slices.ContainsFunc(e.Statements, suspectsCulprit) {
+	namesSuspect := func(s statement) bool { return s.Certainty == "likely" && strings.Contains(s.Text, "default/suspect") }
+	a := ask(t, l, asAdmin, "explain", "default/unrecorded")
+	if e := a.explained(t); e.Recorded || e.Certainty != "likely" || e.Now.Verdict != "admit" || !slices.ContainsFunc(e.Statements, namesSuspect) {
 		t.Error(a)
 	}
-	t.Log(a) //DEBUG
 }

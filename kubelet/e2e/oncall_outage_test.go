@@ -24,7 +24,6 @@ func TestAnswersWithoutAPIServer(t *testing.T) {
 	wantLedger := func(when string) {
 		t.Helper()
 		a := ask(t, l, onNode, "node")
-		t.Log(when, a) //DEBUG
 		if !slices.Equal(a.cpuHolders(), []share{{"default/holder", 12000}, {"default/" + static, 2000}}) || len(a.Warnings) == 0 {
 			t.Errorf("%s, want both pods and a warning: %s", when, a)
 		}
