@@ -58,3 +58,16 @@ func (s *State) staticPod(mirror, manifest *v1.Pod) *v1.Pod {
 	pod.Spec.Priority, pod.Spec.Overhead = nil, nil
 	return &pod
 }
+
+// withoutKnownFolders leaves only the pod folders that hint at a pod missing from pods.
+func withoutKnownFolders(facts Facts, pods []*v1.Pod) Facts {
+	if facts.Checkpoints == nil || len(facts.Checkpoints.PodFolders) == 0 {
+		return facts
+	}
+	checkpoints := *facts.Checkpoints
+	checkpoints.PodFolders = slices.DeleteFunc(slices.Clone(checkpoints.PodFolders), func(uid types.UID) bool {
+		return slices.ContainsFunc(pods, func(pod *v1.Pod) bool { return pod.UID == uid })
+	})
+	facts.Checkpoints = &checkpoints
+	return facts
+}

@@ -15,6 +15,9 @@ type Facts struct {
 	FeatureGates map[string]bool `json:"featureGates,omitempty"`
 	// Config is the kubelet's configuration, or nil if it is not known.
 	Config *Config `json:"config,omitempty"`
+	// KubeletFlags are the flags, by name, that went into Config and FeatureGates.
+	// They would override a new configuration file too.
+	KubeletFlags map[string][]string `json:"kubeletFlags,omitempty"`
 
 	// KernelVersion overrides the Node's status.nodeInfo.kernelVersion.
 	KernelVersion string `json:"kernelVersion,omitempty"`

@@ -45,7 +45,7 @@ type resident struct {
 // node are left out. A static pod counts once, as its manifest has it. A pod
 // with a pending resize counts with the resources that it was allocated.
 func New(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
-	s := empty(node, facts)
+	s := empty(node, withoutKnownFolders(facts, pods))
 	s.byUID = uidIndex{}
 	return s.counting(s.activePods(pods))
 }

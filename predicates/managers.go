@@ -79,7 +79,7 @@ func booksBefore(in Input, allocators *numa.Managers) (managers.Books, []Finding
 			}
 		}
 	}
-	if in.Operation == Reboot || in.Operation == Restart && recorded {
+	if in.Operation.isStart() {
 		for i := range pools {
 			pools[i].Plugin = numa.PluginAwaited
 		}

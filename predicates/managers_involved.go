@@ -114,6 +114,8 @@ func usesDevicePlugin(in Input) (uses bool, findings []Finding) {
 			return true, nil
 		case managers.IsWellKnownDevice(name):
 			uses, findings = true, append(findings, assumed("a device plugin serves "+string(name)+", as is usual", in.fetchHost()))
+		case in.Operation == Reboot:
+			return true, []Finding{unknown("if a device plugin serves "+string(name)+", the pod may be judged before the plugin is back", in.fetchHost())}
 		default:
 			findings = append(findings, assumed("no device plugin serves "+string(name), in.fetchHost()))
 		}

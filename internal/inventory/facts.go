@@ -16,6 +16,7 @@ func (inv *Inventory) AddFacts(node string, top nodestate.Facts) {
 		KubeletVersion: cmp.Or(top.KubeletVersion, base.KubeletVersion),
 		FeatureGates:   union(base.FeatureGates, top.FeatureGates),
 		Config:         cmp.Or(top.Config, base.Config),
+		KubeletFlags:   union(base.KubeletFlags, top.KubeletFlags),
 		KernelVersion:  cmp.Or(top.KernelVersion, base.KernelVersion),
 		AppArmor:       cmp.Or(top.AppArmor, base.AppArmor),
 		CgroupVersion:  cmp.Or(top.CgroupVersion, base.CgroupVersion),

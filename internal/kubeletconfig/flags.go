@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +40,21 @@ func (f Flags) Last(name string) string {
 		return values[len(values)-1]
 	}
 	return ""
+}
+
+// OnAdmission returns the flags that change the Config or the feature gates, or nil.
+func (f Flags) OnAdmission() (kept Flags) {
+	for name, values := range f {
+		var d document
+		_ = d.setFlag(name, f) // WithFlags reports a bad value
+		if d.StaticPodPath, d.StaticPodURL = "", ""; !reflect.ValueOf(d).IsZero() {
+			if kept == nil {
+				kept = Flags{}
+			}
+			kept[name] = values
+		}
+	}
+	return kept
 }
 
 // WithFlags lays a command line over s. A flag replaces its whole field, except

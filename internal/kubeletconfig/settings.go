@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -117,6 +118,9 @@ type layer struct {
 	effective bool
 }
 
+// nestedName matches the keys of reservations, thresholds, options and gates.
+var nestedName = regexp.MustCompile(`^(cpu|memory|pid|[A-Z].*|.*[.-].*)$`)
+
 type members map[string]json.RawMessage
 
 func readLayer(name string, data []byte) (l layer, err error) {
@@ -144,6 +148,8 @@ func readLayer(name string, data []byte) (l layer, err error) {
 		delete(fields, field)
 		if meant := decode.Closest(field, fieldNames); meant != "" {
 			l.warnings = append(l.warnings, fmt.Sprintf("%s: the kubelet ignores the field %q; did you mean %s?", name, field, meant))
+		} else if nestedName.MatchString(field) {
+			l.warnings = append(l.warnings, fmt.Sprintf("%s: the kubelet ignores the field %.60q; should it be indented?", name, field))
 		}
 	}
 	if stated == "" && !l.effective && len(fields) == 0 {

@@ -9,6 +9,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/nodefit/nodefit/internal/kubeletconfig"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -16,6 +17,7 @@ import (
 // Change is what will be different when the kubelet starts again.
 type Change struct {
 	// Config, if set, replaces the whole configuration, and FeatureGates its gates.
+	// The kubelet's known flags still override them.
 	Config       *nodestate.Config
 	FeatureGates map[string]bool
 	Version      string
@@ -90,11 +92,14 @@ func (c *Change) apply(node *v1.Node, facts nodestate.Facts) (*v1.Node, nodestat
 		facts.KubeletVersion = c.Version
 	}
 	if c.Config != nil {
-		facts.Config, facts.FeatureGates = c.Config, c.FeatureGates
+		settings, err := kubeletconfig.Settings{Config: *c.Config, FeatureGates: c.FeatureGates}.WithFlags(facts.KubeletFlags)
+		if err != nil {
+			return nil, facts, fmt.Errorf("the kubelet's flags on %s: %w", node.Name, err)
+		}
+		facts.Config, facts.FeatureGates = &settings.Config, settings.FeatureGates
 		facts.Unreadable = maps.Clone(facts.Unreadable)
 		delete(facts.Unreadable, nodestate.SourceConfig)
-		var err error
-		if node.Status.Allocatable, err = allocatableUnder(node, c.Config); err != nil {
+		if node.Status.Allocatable, err = allocatableUnder(node, facts.Config); err != nil {
 			return nil, facts, err
 		}
 	} else if c.Reread && facts.Config != nil {

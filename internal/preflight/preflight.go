@@ -100,7 +100,7 @@ func resultsOf(decisions []lifecycle.Decision, after *nodestate.State) []simulat
 func (c *Change) blindSpots() []string {
 	spots := []string{"whether volumes mount, claims prepare and containers start"}
 	if c.Config != nil {
-		spots = append(spots, "settings other than admission's, and flags or drop-ins that would override the new configuration")
+		spots = append(spots, "settings other than admission's, and drop-ins, or flags not read from the host, that would override the new configuration")
 	}
 	if c.Version != "" {
 		spots = append(spots, "flags and feature gates that the new version has removed, and its skew from the control plane")

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodefit/nodefit/internal/kubeletconfig"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -127,5 +128,13 @@ func TestUnknownPodsAreNotSafe(t *testing.T) {
 	facts := nodestate.Facts{Unreadable: map[nodestate.Source]string{nodestate.SourcePods: "forbidden"}}
 	if forecast, err := Run(lifecycle.New(), testNode(), nil, facts, &Change{}); err != nil || forecast.Verdict() != lifecycle.Unknown {
 		t.Errorf("got %s, %v", forecast.Verdict(), err)
+	}
+}
+
+func TestFlagsOverrideTheNewConfiguration(t *testing.T) {
+	facts := nodestate.Facts{KubeletFlags: kubeletconfig.ParseFlags([]string{"--kube-reserved=cpu=1", "--manifest-url=secret", "--v=2"}).OnAdmission()}
+	forecast, err := Run(lifecycle.New(), testNode(), nil, facts, &Change{Config: &nodestate.Config{SystemReserved: list("cpu", "1")}})
+	if err != nil || len(facts.KubeletFlags) != 1 || forecast.Allocatable[0].After != 2000 {
+		t.Errorf("got %v from flags %v, %v", forecast.Allocatable, facts.KubeletFlags, err)
 	}
 }

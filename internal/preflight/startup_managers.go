@@ -8,6 +8,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/utils/cpuset"
+	"k8s.io/utils/ptr"
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/managers"
@@ -119,6 +120,13 @@ func (s *startup) memoryConflict() string {
 	}
 	if recorded == managers.StaticMemoryPolicy && s.earlierConfig != nil && !equality.Semantic.DeepEqual(byNUMANode(s.earlierConfig), byNUMANode(config)) {
 		return "it was written with another reservedMemory"
+	}
+	for _, node := range ptr.Deref(s.facts.Machine, nodestate.Machine{}).NUMANodes {
+		for size, bytes := range node.HugePages {
+			if total, ok := s.facts.Checkpoints.MemoryAccounts[node.ID].Total[size]; ok && total != bytes {
+				return fmt.Sprintf("NUMA node %d has other huge pages than when it was written", node.ID)
+			}
+		}
 	}
 	return ""
 }

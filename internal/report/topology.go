@@ -95,6 +95,13 @@ func topologyOf(state *nodestate.State) *Topology {
 	books, _ := recorded.Reconciled(state, allocators)
 	var topology Topology
 	names := podNames{}
+	// With the pods unknown, no entry can be called stale.
+	if _, podsUnknown := facts.Unreadable[nodestate.SourcePods]; podsUnknown {
+		books = recorded
+		for _, a := range recorded.State.Assignments {
+			names[a.Pod] = string(a.Pod)
+		}
+	}
 	for _, pod := range state.Pods() {
 		names[footprint.Key(pod)] = footprint.Name(pod)
 		if books.Placed(footprint.Key(pod)) {

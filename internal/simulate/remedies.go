@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
@@ -54,12 +54,11 @@ func requestLess(pod *v1.Pod, shortage predicates.Shortage, state *nodestate.Sta
 	name := shortage.Resource
 	overhead := footprint.Amount(name, pod.Spec.Overhead[name])
 	target := max(shortage.Free()-overhead, 0)
+	if footprint.IsBytes(name) {
+		target = managers.Requestable(name, target).Value()
+	}
 	if name == v1.ResourcePods || target == 0 && footprint.IsStandard(name) {
 		return remedy{}, false
-	}
-	if footprint.IsBytes(name) {
-		// What is evaluated must be the amount that is printed, which is rounded down.
-		target = footprint.Amount(name, resource.MustParse(words.Amount(name, target)))
 	}
 	requested := footprint.RulesOf(release.For(state.KubeletVersion(), state.Facts().FeatureGates)).Requested(pod, nil)
 	current := requested.Of(name) - overhead
@@ -98,7 +97,11 @@ func setRequest(r *v1.ResourceRequirements, name v1.ResourceName, amount int64) 
 }
 
 func atMost(name v1.ResourceName, amount int64) string {
-	switch text := words.Amount(name, amount); {
+	text := words.Amount(name, amount)
+	if footprint.IsBytes(name) {
+		text = new(footprint.Quantity(name, amount)).String() // exactly what was evaluated
+	}
+	switch {
 	case amount == 0:
 		return "no " + string(name)
 	case name == v1.ResourceCPU && amount > 1000:

@@ -48,6 +48,7 @@ func sampleFacts() nodestate.Facts {
 	gpus := map[v1.ResourceName][]nodestate.Device{"example.com/gpu": {{ID: "a", NUMANodes: []int{1}}, {ID: "b", Unhealthy: true, UnknownNUMA: true}}}
 	return nodestate.Facts{
 		KubeletVersion: "v1.36.3", FeatureGates: map[string]bool{"PodLevelResources": false},
+		KubeletFlags:  map[string][]string{"max-pods": {"64"}},
 		KernelVersion: "6.8.0", AppArmor: new(true), CgroupVersion: 2, Partitioned: true,
 		Config: &nodestate.Config{
 			AllowedUnsafeSysctls: []string{"net.core.*"}, MemorySwap: nodestate.MemorySwap{SwapBehavior: "LimitedSwap"},

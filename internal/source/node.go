@@ -85,7 +85,9 @@ func (l *loader) fromNodeAsUser(ctx context.Context, h *host.Host) (*inventory.I
 		query.Node, query.Pod = "", ""
 	}
 	inv, err := fromCluster(ctx, connection, query)
-	if err != nil {
+	if err != nil && l.Node == "" {
+		return nil, fmt.Errorf("%w\nif the Node's name is not the host's, give it with --node", err)
+	} else if err != nil {
 		return nil, err
 	}
 	return inv, l.addHost(ctx, inv, h)

@@ -57,7 +57,7 @@ func (h *Host) readConfig(o Options, k kubelet) (kubeletconfig.Settings, error) 
 		h.unreadable(nodestate.SourceConfig, err)
 		return kubeletconfig.Settings{StaticPodPath: cmp.Or(settings.StaticPodPath, usualManifests)}, nil
 	}
-	h.Facts.Config, h.Facts.FeatureGates = &settings.Config, settings.FeatureGates
+	h.Facts.Config, h.Facts.FeatureGates, h.Facts.KubeletFlags = &settings.Config, settings.FeatureGates, k.flags.OnAdmission()
 	h.Warnings = append(h.Warnings, settings.Warnings...)
 	return settings, nil
 }
