@@ -18,7 +18,7 @@ import (
 func rejectThenClear(t *testing.T, l *lab.Lab, victim, culprit string) {
 	t.Helper()
 	l.Create(lab.Pod("bystander", "cpu=1"))
-	holder := l.AwaitRunning(l.Create(lab.Pod(culprit, "cpu=12")).Name)
+	holder := run(l, lab.Pod(culprit, "cpu=12"))
 	rejected := l.Submit(lab.Pod(victim, "cpu=6"))
 	wantRejected(t, rejected, "OutOfcpu", "Node didn't have enough resource: cpu, requested: 6000, used: 13000, capacity: 16000")
 	l.Delete(culprit)
