@@ -69,6 +69,10 @@ func (h *history) investigate(in *incident, pipeline *lifecycle.Pipeline) Explan
 
 func (q *inquiry) judgeAgain(fate Fate) {
 	if q.record != nil {
+		// Only a kubelet with --enforce-workload-capacity gives this reason.
+		if q.record.Reason == "WorkloadCapacityMissing" {
+			q.pipeline = lifecycle.New(lifecycle.EnforceWorkloadCapacity())
+		}
 		q.then = new(q.pipeline.Admit(q.record.Pod, q.record.State))
 	}
 	switch {

@@ -34,7 +34,7 @@ func New(flags *pflag.FlagSet, options ...lifecycle.Option) *Hooks {
 		"Who decides whether a pod fits: enforce (nodefit), shadow (the stock handler, and nodefit is compared with it) or off (the stock handler alone).")
 	flags.BoolVar(&h.options.EnforceWorkloadCapacity, "enforce-workload-capacity", false,
 		"Reject a new pod that requests workload cores which the Node does not advertise. It takes effect only with --nodefit-mode=enforce.")
-	flags.Uint16Var(&h.records, "nodefit-max-records", 100,
+	flags.Uint16Var(&h.records, "nodefit-max-records", 128,
 		"How many records of rejections to keep in <root-dir>/nodefit/rejections. 0 turns recording off.")
 	flags.Uint16Var(&h.mebis, "nodefit-max-records-mib", 32,
 		"How many MiB the records of rejections may take together. 0 turns recording off.")
@@ -60,11 +60,15 @@ func (h *Hooks) Chain(kl *kubelet.Kubelet, cfg *config.KubeletConfiguration, dep
 		return chain
 	}
 	nodeConfig := deps.ContainerManager.GetNodeConfig()
-	r := recorder.New(recorder.Options{
+	options := recorder.Options{
 		Dir:      filepath.Join(nodeConfig.KubeletRootDir, "nodefit", "rejections"),
 		MaxFiles: int(h.records), MaxBytes: int64(h.mebis) << 20,
 		Facts: hostFacts(kl, cfg, nodeConfig), Nodes: &h.nodes, Managers: deps.ContainerManager, DeviceCheckpoint: deviceCheckpoint,
-	}, chain)
+	}
+	if deps.KubeClient != nil {
+		options.ListedNode = kl.GetNode
+	}
+	r := recorder.New(options, chain)
 	go r.Run(context.Background())
 	return []admission.PodAdmitHandler{r}
 }

@@ -58,6 +58,9 @@ func (e *engine) assess(ctx context.Context, attrs *kubelet.PodAdmitAttributes, 
 	}
 	// The predicate's steps are the same for a resize as for a new pod.
 	found := assessmentOf(pipeline.Admit(attrs.Pod, state).Findings)
+	if pipeline != e.lenient && found.refusal != nil && found.refusal.Reason == workloadCapacityMissing && !stillLacksCapacity(ctx, attrs.Pod, state, c) {
+		found = assessmentOf(e.lenient.Admit(attrs.Pod, state).Findings)
+	}
 	switch {
 	case found.refusal != nil:
 	case adjustErr != nil:
@@ -71,6 +74,19 @@ func (e *engine) assess(ctx context.Context, attrs *kubelet.PodAdmitAttributes, 
 		return e.reassess(attrs.Pod, state, fresh)
 	}
 	return found
+}
+
+const workloadCapacityMissing = "WorkloadCapacityMissing"
+
+// stillLacksCapacity asks the API server, since the scheduler may have seen the
+// capacity before the kubelet's cache did, and a rejection is for good.
+func stillLacksCapacity(ctx context.Context, pod *v1.Pod, state *nodestate.State, c Collaborators) bool {
+	fresh, err := c.GetNode(ctx, false)
+	if err != nil || isMadeUp(fresh) {
+		return false
+	}
+	outcome, _ := predicates.EnforcedWorkloadCapacity.Evaluate(predicates.Input{Pod: pod, State: state.WithNode(fresh)})
+	return outcome == predicates.Rejected
 }
 
 // reassess repeats the fit checks on a fresh Node. As in the stock handler, that

@@ -1,6 +1,7 @@
 package adapter
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -125,9 +126,13 @@ func TestWorkloadCapacity(t *testing.T) {
 		change  change
 		logged  string
 	}{
-		"missing":          {enforcing, func(*world) {}, rejects},
-		"spares victims":   {enforcing, critical("cpu=2", cores+"=100"), rejects},
-		"advertised":       {enforcing, advertised, ""},
+		"missing":        {enforcing, func(*world) {}, rejects},
+		"spares victims": {enforcing, critical("cpu=2", cores+"=100"), rejects},
+		"advertised":     {enforcing, advertised, ""},
+		"cache is behind": {enforcing, func(w *world) {
+			w.fresh.Status.Allocatable[cores], w.fresh.Status.Capacity = amounts("x=4000")["x"], w.fresh.Status.Allocatable
+		}, warns},
+		"API server down":  {enforcing, func(w *world) { w.freshErr = context.DeadlineExceeded }, warns},
 		"without the flag": {Options{Mode: Enforce}, func(*world) {}, warns},
 		"in shadow":        {Options{Mode: Shadow, EnforceWorkloadCapacity: true}, func(*world) {}, warns},
 		"off":              {Options{Mode: Off, EnforceWorkloadCapacity: true}, func(*world) {}, ""},

@@ -88,7 +88,7 @@ func removeContainerCgroups() error {
 	}
 	ids := sets.New(containerID.FindAllString(string(log), -1)...)
 	for _, cgroup := range slices.Backward(cgroups()) {
-		if ids.Has(containerID.FindString(cgroup)) {
+		if ids.HasAny(containerID.FindAllString(cgroup, -1)...) {
 			err = errors.Join(err, os.Remove(cgroup))
 		}
 	}

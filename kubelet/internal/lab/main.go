@@ -46,6 +46,9 @@ func Main(m *testing.M) int {
 		err = errors.New("the end-to-end tests need root: they run a kubelet and containerd in private namespaces")
 	case os.Getenv(insideVariable) == "":
 		err = runOutside()
+	case os.Getpid() != 1:
+		// Outside its own namespaces, the lab would mount over the host's folders.
+		err = errors.New(insideVariable + " is for the lab's own use: unset it")
 	default:
 		if shared, err = start(); err == nil {
 			return m.Run()

@@ -57,7 +57,8 @@ func (l *Lab) Predict(pod *v1.Pod, args ...string) Prediction {
 }
 
 // Submit creates a pod and returns it as the kubelet has judged it. It fails
-// unless `nodefit check`, run just before, predicted the verdict and the victims.
+// unless `nodefit check`, run just before, predicted the verdict, and the victims
+// that it names are killed.
 func (l *Lab) Submit(pod *v1.Pod) *v1.Pod {
 	l.t.Helper()
 	prediction := l.Predict(pod)

@@ -6,10 +6,12 @@ package recorder
 import (
 	"bytes"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/kubelet/lifecycle"
 
@@ -37,9 +39,11 @@ type Options struct {
 	MaxBytes int64
 
 	// Facts are those that do not change while the kubelet runs.
-	Facts    nodestate.Facts
-	Nodes    *NodeWitness
-	Managers Managers
+	Facts nodestate.Facts
+	Nodes *NodeWitness
+	// ListedNode reads the informer's cache alone. It is nil in a standalone kubelet.
+	ListedNode func(context.Context) (*v1.Node, error)
+	Managers   Managers
 	// DeviceCheckpoint is the path of the device manager's checkpoint.
 	DeviceCheckpoint string
 }
@@ -50,6 +54,7 @@ type Recorder struct {
 	chain   []lifecycle.PodAdmitHandler
 	queue   chan moment
 	store   store
+	loops   throttle
 }
 
 // moment shares its pods with the kubelet, which replaces pods and never changes them.
@@ -70,7 +75,7 @@ func New(options Options, chain []lifecycle.PodAdmitHandler) *Recorder {
 
 // Admit returns the chain's first rejection. The kubelet admits one pod at a time.
 func (r *Recorder) Admit(ctx context.Context, attrs *lifecycle.PodAdmitAttributes) lifecycle.PodAdmitResult {
-	r.options.Nodes.forget()
+	r.options.Nodes.nextPod()
 	for _, handler := range r.chain {
 		if result := handler.Admit(ctx, attrs); !result.Admit {
 			// A deferred resize is tried again and again, and is no rejection of a pod.
@@ -86,15 +91,11 @@ func (r *Recorder) Admit(ctx context.Context, attrs *lifecycle.PodAdmitAttribute
 func (r *Recorder) capture(ctx context.Context, attrs *lifecycle.PodAdmitAttributes, result lifecycle.PodAdmitResult) {
 	logger := klog.FromContext(ctx)
 	defer metrics.Recover(logger, attrs.Pod)
-	if len(r.queue) == cap(r.queue) { // spare a flood the copying
+	if len(r.queue) == cap(r.queue) || !r.loops.allows(attrs.Pod, result.Reason) { // spare a flood the copying
 		metrics.Records.WithLabelValues(dropped).Inc()
 		return
 	}
-	node, err := r.options.Nodes.latest(ctx)
-	if err != nil {
-		fail(logger, attrs.Pod, err)
-		return
-	}
+	node := r.options.Nodes.latest(ctx, r.options.ListedNode)
 	m := moment{
 		time: time.Now(), pod: attrs.Pod, result: result, others: slices.Clone(attrs.OtherPods),
 		node:     node.DeepCopy(), // the stock handler writes to its labels
@@ -127,6 +128,13 @@ func (r *Recorder) save(logger klog.Logger, m moment) {
 	if err := addEmptyPools(m.holdings, r.options.DeviceCheckpoint); err != nil {
 		logger.Error(err, "The record of a rejection may lack device plugins that have no healthy device", "pod", klog.KObj(m.pod))
 	}
+
+	if m.node == nil {
+		m.node = &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.pod.Spec.NodeName}}
+		facts.Unreadable = map[nodestate.Source]string{nodestate.SourceNode: "the kubelet had no Node yet"}
+		maps.Copy(facts.Unreadable, r.options.Facts.Unreadable)
+	}
+	addImpliedConditions(m.node, m.result)
 
 	var record bytes.Buffer
 	err := snapshot.WriteRejection(&record, inventory.Rejection{

@@ -26,7 +26,7 @@ import (
 func pod(name string) *v1.Pod {
 	return &v1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "ns", Name: name, UID: types.UID(name)},
-		Spec:       v1.PodSpec{Containers: []v1.Container{{Name: "app", Env: []v1.EnvVar{{Name: "KEY", Value: "hunter2"}}}}},
+		Spec:       v1.PodSpec{NodeName: "node", Containers: []v1.Container{{Name: "app", Env: []v1.EnvVar{{Name: "KEY", Value: "hunter2"}}}}},
 	}
 }
 
@@ -74,13 +74,14 @@ type rig struct {
 
 func newRig(t *testing.T, chain ...lifecycle.PodAdmitHandler) *rig {
 	nodes := &NodeWitness{}
-	getNode := nodes.Watch(func(_ context.Context, useCache bool) (*v1.Node, error) {
+	get := func(_ context.Context, useCache bool) (*v1.Node, error) {
 		version := map[bool]string{true: "cached", false: "fetched"}[useCache]
 		return &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node", Labels: map[string]string{"version": version}}}, nil
-	})
-	return &rig{t: t, getNode: getNode, Recorder: New(Options{
+	}
+	return &rig{t: t, getNode: nodes.Watch(get), Recorder: New(Options{
 		Dir: t.TempDir(), MaxFiles: 10, MaxBytes: 1 << 20,
-		Nodes: nodes, Managers: generous{}, DeviceCheckpoint: filepath.Join(t.TempDir(), "checkpoint"),
+		ListedNode: func(ctx context.Context) (*v1.Node, error) { return get(ctx, true) },
+		Nodes:      nodes, Managers: generous{}, DeviceCheckpoint: filepath.Join(t.TempDir(), "checkpoint"),
 	}, chain)}
 }
 
@@ -243,5 +244,35 @@ func TestPanicLeavesTheVerdict(t *testing.T) {
 	r.mustReject()
 	if len(r.queue) > 0 {
 		t.Error("half a record was queued")
+	}
+}
+
+func TestRecordSaysWhenThereWasNoNode(t *testing.T) {
+	r := newRig(t, handler(rejects))
+	r.options.ListedNode = nil
+	r.mustReject()
+	if facts := r.states()[0].Facts(); facts.Unreadable[nodestate.SourceNode] == "" {
+		t.Errorf("the record has %+v", facts)
+	}
+}
+
+func TestALoopingControllerIsThrottled(t *testing.T) {
+	r := newRig(t, handler(rejects))
+	looping := pod("new")
+	looping.OwnerReferences = []metav1.OwnerReference{{UID: "replicaset", Controller: new(true)}}
+	for range 100 {
+		r.Admit(t.Context(), &lifecycle.PodAdmitAttributes{Pod: looping})
+	}
+	r.mustReject()
+	if len(r.queue) != loopBurst+1 {
+		t.Errorf("%d records are queued, want %d of the loop and one other", len(r.queue), loopBurst)
+	}
+}
+
+func TestPressureIsRecordedBeforeTheNodeShowsIt(t *testing.T) {
+	node := &v1.Node{Status: v1.NodeStatus{Conditions: []v1.NodeCondition{{Type: v1.NodeDiskPressure, Status: v1.ConditionFalse}}}}
+	addImpliedConditions(node, lifecycle.PodAdmitResult{Reason: "Evicted", Message: "The node had condition: [DiskPressure]. "})
+	if diff := cmp.Diff([]v1.NodeCondition{{Type: v1.NodeDiskPressure, Status: v1.ConditionTrue}}, node.Status.Conditions); diff != "" {
+		t.Error(diff)
 	}
 }

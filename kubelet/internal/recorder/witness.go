@@ -12,28 +12,32 @@ type getNodeFunc = func(ctx context.Context, useCache bool) (*v1.Node, error)
 // NodeWitness remembers the Node that the predicate judged by. The informer may
 // have a newer one by the time that the chain has ended.
 type NodeWitness struct {
-	get  getNodeFunc
-	seen atomic.Pointer[v1.Node]
+	last    atomic.Pointer[v1.Node]
+	current atomic.Bool
 }
 
 // Watch returns a getter for the predicate to use in the place of get.
 func (w *NodeWitness) Watch(get getNodeFunc) func(context.Context, bool) (*v1.Node, error) {
-	w.get = get
 	return func(ctx context.Context, useCache bool) (*v1.Node, error) {
 		node, err := get(ctx, useCache)
 		if err == nil {
-			w.seen.Store(node)
+			w.last.Store(node)
+			w.current.Store(true)
 		}
 		return node, err
 	}
 }
 
-func (w *NodeWitness) forget() { w.seen.Store(nil) }
+func (w *NodeWitness) nextPod() { w.current.Store(false) }
 
-// latest falls back on the cache if the chain ended before the predicate.
-func (w *NodeWitness) latest(ctx context.Context) (*v1.Node, error) {
-	if node := w.seen.Load(); node != nil {
-		return node, nil
+// latest turns to listed, which may be nil, if the chain ended before the
+// predicate. It never calls the predicate's getter, which may build a Node by
+// asking the runtime. The result is nil if no Node has been seen.
+func (w *NodeWitness) latest(ctx context.Context, listed func(context.Context) (*v1.Node, error)) *v1.Node {
+	if !w.current.Load() && listed != nil {
+		if node, err := listed(ctx); err == nil {
+			return node
+		}
 	}
-	return w.get(ctx, true)
+	return w.last.Load()
 }
