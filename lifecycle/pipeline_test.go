@@ -144,3 +144,13 @@ func TestUnmetScalarsComeAsThePodMentionsThem(t *testing.T) {
 	expect(t, lifecycle.New().Admit(critical, stateOf("", "")),
 		"reject: UnexpectedAdmissionError … [(res: b.kubernetes.io/x, q: 1), (res: a.kubernetes.io/x, q: 1), (res: c.kubernetes.io/x, q: 1), ]")
 }
+
+// Kubelet 1.36 cannot see the fields in which later releases keep a claim's amounts.
+func TestClaimAmountsCountFrom137(t *testing.T) {
+	claimant := pod("new", `status: {nodeAllocatableResourceClaimStatuses: [{mapping: [{name: cpu, quantity: 1000}]}]}`)
+	const gate = `featureGates: {DRANodeAllocatableResources: true}`
+	expect(t, lifecycle.New().Admit(claimant, stateOf("", "{kubeletVersion: v1.37.2, "+gate+"}")), "reject: OutOfcpu …")
+	if d := lifecycle.New().Admit(claimant, stateOf("", "{kubeletVersion: v1.36.3, "+gate+"}")); d.Verdict != lifecycle.Unknown {
+		t.Errorf("got %s", d)
+	}
+}

@@ -23,7 +23,7 @@ func RulesOf(p release.Profile) Rules {
 		status:         p.Enabled(release.InPlacePodVerticalScaling),
 		podLevelStatus: p.Enabled(release.InPlacePodLevelResourcesVerticalScaling),
 		podTotals:      p.Does(release.ComparesPodTotals),
-		claims:         p.Enabled(release.DRANodeAllocatableResources),
+		claims:         p.Enabled(release.DRANodeAllocatableResources) && !p.Does(release.ClaimAmountsInRetiredField),
 	}
 }
 
