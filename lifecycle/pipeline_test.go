@@ -149,7 +149,7 @@ func TestUnmetScalarsComeAsThePodMentionsThem(t *testing.T) {
 func TestClaimAmountsCountFrom137(t *testing.T) {
 	claimant := pod("new", `status: {nodeAllocatableResourceClaimStatuses: [{mapping: [{name: cpu, quantity: 1000}]}]}`)
 	const gate = `featureGates: {DRANodeAllocatableResources: true}`
-	expect(t, lifecycle.New().Admit(claimant, stateOf("", "{kubeletVersion: v1.37.2, "+gate+"}")), "reject: OutOfcpu …")
+	expect(t, lifecycle.New().Admit(claimant, stateOf("", "{kubeletVersion: v1.37.2, "+gate+"}")), "reject: OutOfcpu … used: 0, capacity: 4000")
 	if d := lifecycle.New().Admit(claimant, stateOf("", "{kubeletVersion: v1.36.3, "+gate+"}")); d.Verdict != lifecycle.Unknown {
 		t.Errorf("got %s", d)
 	}
