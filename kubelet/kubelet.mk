@@ -50,4 +50,4 @@ e2e: e2e-root bin/kubelet bin/nodefit build/e2e/wrongkubelet build/e2e/kube-apis
 	NODEFIT_E2E=$(CURDIR) go -C kubelet test -count 1 -timeout 40m -v ./e2e $(E2EFLAGS)
 
 bench-adapter:
-	go -C kubelet test -run '^$$' -bench . -benchmem ./internal/adapter
+	go -C kubelet test -run '^$$' -bench . ./internal/adapter

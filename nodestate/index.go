@@ -1,42 +1,38 @@
 package nodestate
 
 import (
-	"hash/maphash"
-	"math/bits"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// uidIndex finds residents by UID. It is a hash table of their positions,
-// counted from 1, because filling a map takes a tenth of the time of New.
-type uidIndex []int32
-
-var uidSeed = maphash.MakeSeed()
-
-func indexByUID(residents []resident) uidIndex {
-	index := make(uidIndex, 2<<bits.Len(uint(len(residents)))) // at most half full
-	for i := range residents {
-		if uid := residents[i].pod.UID; uid != "" {
-			*index.slot(residents, uid) = int32(i + 1)
-		}
-	}
-	return index
-}
-
-// slot returns the entry for uid, or the empty one where it belongs.
-func (x uidIndex) slot(residents []resident, uid types.UID) *int32 {
-	for hash := maphash.String(uidSeed, string(uid)); ; hash++ {
-		if slot := &x[hash&uint64(len(x)-1)]; *slot == 0 || residents[*slot-1].pod.UID == uid {
-			return slot
-		}
-	}
+// uidIndex finds residents by UID. Many states are asked only once, and a scan
+// costs far less than filling a map, so the map waits for the second question.
+type uidIndex struct {
+	asked     atomic.Bool
+	fill      sync.Once
+	positions map[types.UID]int
 }
 
 // position returns where the pod with that UID is among the residents.
 func (s *State) position(uid types.UID) (int, bool) {
-	if len(s.byUID) == 0 {
+	index := s.byUID
+	if index == nil || uid == "" {
 		return 0, false
 	}
-	i := int(*s.byUID.slot(s.residents, uid)) - 1
-	return i, i >= 0
+	if !index.asked.Load() {
+		index.asked.Store(true)
+		i := slices.IndexFunc(s.residents, func(r resident) bool { return r.pod.UID == uid })
+		return i, i >= 0
+	}
+	index.fill.Do(func() {
+		index.positions = make(map[types.UID]int, len(s.residents))
+		for i, r := range slices.Backward(s.residents) {
+			index.positions[r.pod.UID] = i
+		}
+	})
+	i, ok := index.positions[uid]
+	return i, ok
 }

@@ -27,7 +27,7 @@ type State struct {
 
 	residents []resident
 	// byUID indexes residents. It is nil in a state made by Verbatim.
-	byUID    uidIndex
+	byUID    *uidIndex
 	used     footprint.Amounts
 	ports    []PortHolder // sorted by port number
 	holdings Holdings
@@ -46,7 +46,7 @@ type resident struct {
 // with a pending resize counts with the resources that it was allocated.
 func New(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
 	s := empty(node, withoutKnownFolders(facts, pods))
-	s.byUID = uidIndex{}
+	s.byUID = &uidIndex{}
 	return s.counting(s.activePods(pods))
 }
 
@@ -78,7 +78,7 @@ func (s *State) measure(residents []resident, pods ...*v1.Pod) []resident {
 func (s State) counting(residents []resident) *State {
 	s.residents, s.used, s.ports = residents, footprint.Amounts{}, nil
 	if s.byUID != nil {
-		s.byUID = indexByUID(residents)
+		s.byUID = &uidIndex{}
 	}
 	for i := range residents {
 		r := &residents[i]

@@ -13,12 +13,11 @@ import (
 // IDs. Critical pods pass. Under memory pressure alone, so does any pod that is
 // not BestEffort or that tolerates the memory-pressure taint; tolerating disk or
 // PID pressure does not help.
-var NodePressure = Check{Name: "NodePressure", Needs: needsNode, Run: checkPressure,
-	Applies: func(in Input) bool { return !footprint.IsCritical(in.Pod) }}
+var NodePressure = Check{Name: "NodePressure", Needs: needsNode, Run: checkPressure}
 
 func checkPressure(in Input) []Finding {
 	pressures := pressuresOf(in.State.Node())
-	if len(pressures) == 0 {
+	if len(pressures) == 0 || footprint.IsCritical(in.Pod) {
 		return nil
 	}
 	note := Note{Text: fmt.Sprintf("the node has %v, under which only critical pods are admitted", pressures)}

@@ -14,8 +14,7 @@ import (
 // Taints refuses a pod that does not tolerate one of the node's NoExecute
 // taints. Other effects are the scheduler's business, tolerationSeconds is
 // ignored, and static pods are exempt.
-var Taints = Check{Name: "Taints", Needs: needsNode, Run: checkTaints,
-	Applies: func(in Input) bool { return !footprint.IsStatic(in.Pod) }}
+var Taints = Check{Name: "Taints", Needs: needsNode, Run: checkTaints}
 
 // UntoleratedTaint is the evidence that a taint keeps the pod off the node.
 type UntoleratedTaint struct {
@@ -27,6 +26,9 @@ func (u UntoleratedTaint) String() string { return u.Taint.ToString() + " is not
 func checkTaints(in Input) []Finding {
 	var findings []Finding
 	taints := in.State.Node().Spec.Taints
+	if len(taints) == 0 || footprint.IsStatic(in.Pod) {
+		return nil
+	}
 	for i := range taints {
 		if taint := &taints[i]; taint.Effect == v1.TaintEffectNoExecute && !in.tolerates(taint) {
 			rejection := rejectPredicate("TaintToleration", "node(s) had taints that the pod didn't tolerate", UntoleratedTaint{*taint})

@@ -12,6 +12,13 @@ func (r Rules) Held(pod *v1.Pod) Amounts {
 	if !r.status {
 		return r.Requested(pod, nil)
 	}
+	if held, ok := r.heldIfPlain(pod); ok {
+		return held
+	}
+	return r.heldByStatus(pod)
+}
+
+func (r Rules) heldByStatus(pod *v1.Pod) Amounts {
 	specCounts := !resizeInfeasible(pod)
 	var total tally
 	if r.podTotals {

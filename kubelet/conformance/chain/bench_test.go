@@ -10,6 +10,7 @@ import (
 	kubeletlifecycle "k8s.io/kubernetes/pkg/kubelet/lifecycle"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
+	"github.com/nodefit/nodefit/kubelet/internal/paired"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -24,6 +25,17 @@ func BenchmarkAdmit(b *testing.B) {
 						b.Fatal("the pod was not admitted")
 					}
 				}
+			})
+		}
+	}
+}
+
+func BenchmarkAdmitInTurns(b *testing.B) {
+	for _, count := range []int{10, 110, 250, 1000} {
+		all := contenders(b, count)
+		for _, c := range all[1:] {
+			b.Run(fmt.Sprintf("pods=%d/%s", count, c.name), func(b *testing.B) {
+				paired.Benchmark(b, func() { all[0].admits() }, func() { c.admits() })
 			})
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/kubelet/internal/paired"
 )
 
 // busyWorld has a node with running pods of two containers, which report their
@@ -32,7 +34,7 @@ func busyWorld(pods int) *world {
 	return w
 }
 
-// BenchmarkAdmit times the whole handler, with its metrics and its log line.
+// BenchmarkAdmit times the whole handler beside the stock one, with its metrics and its log line.
 func BenchmarkAdmit(b *testing.B) {
 	for _, test := range []struct {
 		pods  int
@@ -41,18 +43,16 @@ func BenchmarkAdmit(b *testing.B) {
 	}{{110, "1", true}, {110, "60", false}, {250, "1", true}} {
 		w := busyWorld(test.pods)
 		w.pod = pod("new", "cpu="+test.cpu, "memory=1Gi")
-		for _, handler := range []struct {
-			name string
-			mode Mode
-		}{{"stock", Off}, {"nodefit", Enforce}} {
-			b.Run(fmt.Sprintf("pods=%d/admit=%v/%s", test.pods, test.admit, handler.name), func(b *testing.B) {
-				h, ctx, attrs := New(w.collaborators(&effects{}), Options{Mode: handler.mode}), quiet(b), w.attrs()
-				for b.Loop() {
+		b.Run(fmt.Sprintf("pods=%d/admit=%v", test.pods, test.admit), func(b *testing.B) {
+			admit := func(mode Mode) func() {
+				h, ctx, attrs := New(w.collaborators(&effects{}), Options{Mode: mode}), quiet(b), w.attrs()
+				return func() {
 					if result := h.Admit(ctx, attrs); result.Admit != test.admit {
 						b.Fatal(result)
 					}
 				}
-			})
-		}
+			}
+			paired.Benchmark(b, admit(Off), admit(Enforce))
+		})
 	}
 }
