@@ -73,6 +73,22 @@ func (k *kubeletPods) AddSource(string)                            {}
 func (k *kubeletPods) AllReady() bool                              { return !k.syncing.Load() }
 func (k *kubeletPods) GetPodStatus(types.UID) (v1.PodStatus, bool) { return v1.PodStatus{}, false }
 
+// skippedReconcile disarms the reconciliation that the CPU manager starts in the background, which would collect pods
+// at a moment of its own and write to their container slices. It is the first to ask AllReady.
+type skippedReconcile struct {
+	*kubeletPods
+	asked   atomic.Bool
+	skipped chan struct{}
+}
+
+func (s *skippedReconcile) AllReady() bool {
+	if !s.asked.Swap(true) {
+		close(s.skipped)
+		return false
+	}
+	return s.kubeletPods.AllReady()
+}
+
 func newUpstream(t testing.TB, n node) *upstream {
 	u := &upstream{node: n, dir: stateDir(t), kubeletPods: &kubeletPods{}}
 	must(t, u.start(nil))
@@ -99,8 +115,14 @@ func (u *upstream) start(running map[types.UID][]string) (err error) {
 	}
 	u.topology.AddHintProvider(quiet, u.cpus)
 	u.topology.AddHintProvider(quiet, u.memory)
-	if err := u.cpus.Start(quietCtx, u.active, u.kubeletPods, u.kubeletPods, nil, containermap.NewContainerMap()); err != nil {
+	sources := &skippedReconcile{kubeletPods: u.kubeletPods, skipped: make(chan struct{})}
+	if err := u.cpus.Start(quietCtx, u.active, sources, u.kubeletPods, nil, containermap.NewContainerMap()); err != nil {
 		return err
+	}
+	if p.CPUPolicy == "static" {
+		<-sources.skipped
+	} else {
+		sources.asked.Store(true) // no other policy reconciles
 	}
 	return u.memory.Start(quietCtx, u.active, u.kubeletPods, u.kubeletPods, nil, containermap.NewContainerMap())
 }
