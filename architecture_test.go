@@ -14,11 +14,11 @@ import (
 
 const module = "github.com/nodefit/nodefit"
 
-var public = []string{"fixtures", "lifecycle", "managed", "nodestate", "predicates"}
+var public = []string{"fixtures", "lifecycle", "managed", "nodestate", "note", "predicates"}
 
 // layers follows docs/architecture.md. A package imports from its own layer and earlier ones.
 var layers = [][]string{
-	{"internal/numa", "managed"},
+	{"internal/numa", "managed", "note"},
 	{"internal/release", "internal/footprint", "internal/objects", "internal/words"},
 	{"nodestate", "internal/reserved", "internal/managers"},
 	{"predicates"},

@@ -66,11 +66,7 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	if _, err := f.selectedNodes(inv); err != nil && len(inv.Objects.Nodes) > 0 {
 		return err
 	}
-	checks := f.checks()
-	if f.strict {
-		checks = append(checks, lifecycle.Strict())
-	}
-	explanations, err := explain.Explain(inv, lifecycle.New(checks...), query)
+	explanations, err := explain.Explain(inv, f.pipeline(), query)
 	if err != nil {
 		return err
 	}
@@ -78,11 +74,11 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	if len(explanations) == 0 {
 		verdict, nothing = noRejection(inv, query, args)
 	}
-	if err := f.output.print(cmd, headerOf(inv, verdict),
+	if err := f.output.print(cmd, f.header(inv, verdict),
 		func(w io.Writer, format report.Format, header report.Header) error {
-			return report.WriteExplanations(w, format, header, inv.Assumptions, explanations)
+			return report.WriteExplanations(w, format, header, inv.NotesOn("").Texts(), explanations)
 		},
-		func(t *report.Text) { t.Explanations(explanations, nothing, inv.Assumptions) }); err != nil {
+		func(t *report.Text) { t.Explanations(explanations, nothing, inv.NotesOn("").Texts()) }); err != nil {
 		return err
 	}
 	return exitFor(verdict)

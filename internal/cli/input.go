@@ -79,3 +79,16 @@ func simulatedNodes(inv *inventory.Inventory, nodes []*v1.Node, keep func(*v1.Po
 }
 
 func everyPod(*v1.Pod) bool { return true }
+
+// pipeline returns the kubelet's chain as the flags ask for it.
+func (f *commonFlags) pipeline() *lifecycle.Pipeline {
+	checks := f.checks()
+	if f.strict {
+		checks = append(checks, lifecycle.Strict())
+	}
+	return lifecycle.New(checks...)
+}
+
+func (f *commonFlags) header(inv *inventory.Inventory, verdict lifecycle.Verdict) report.Header {
+	return headerOf(inv, verdict)
+}

@@ -51,7 +51,7 @@ func (q *inquiry) gaps() string {
 			}
 		}
 	}
-	return strings.Join(append(texts, q.history.inv.Assumptions...), "; ")
+	return strings.Join(append(texts, q.history.inv.NotesOn("").Texts()...), "; ")
 }
 
 // outOfSight reports whether the refusal came from something that today's

@@ -11,7 +11,6 @@ import (
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/scheduler"
-	"github.com/nodefit/nodefit/internal/snapshot"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -44,7 +43,7 @@ func (h *history) node(name string) *nodeHistory {
 	node, facts := h.inv.Node(name), h.inv.FactsOf(name)
 	// With nothing else to go by, the inventory takes a record for the present.
 	recorded := slices.ContainsFunc(h.inv.Rejections, func(r inventory.Rejection) bool { return r.State.Node() == node })
-	if node == nil || recorded || slices.Contains(h.inv.Assumptions, snapshot.NoPods) || facts.Unreadable[nodestate.SourceNode] != "" || facts.Unreadable[nodestate.SourcePods] != "" {
+	if node == nil || recorded || !h.inv.HasAllPods(node.Name) || facts.Unreadable[nodestate.SourceNode] != "" {
 		h.nodes[name] = nil
 		return nil
 	}

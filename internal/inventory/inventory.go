@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // Inventory is the input of every command.
@@ -28,6 +29,8 @@ type Inventory struct {
 	Used []string
 	// Warnings concern the input as a whole.
 	Warnings []string
+	// Notes account for all input that was not simply used.
+	Notes note.List
 	// Assumptions stand in for reads that were refused, and bear on every answer.
 	Assumptions []string
 }
@@ -37,6 +40,10 @@ type Rejection struct {
 	Time            time.Time
 	Pod             *v1.Pod
 	Reason, Message string
+	// EnforcesWorkloadCapacity says that the kubelet ran with --enforce-workload-capacity.
+	EnforcesWorkloadCapacity bool
+	// AddedChecks names the checks that were linked into that kubelet beside the stock ones.
+	AddedChecks []string
 	// State is the node as the kubelet saw it then.
 	State *nodestate.State
 }
@@ -87,4 +94,20 @@ func (inv *Inventory) PodsByNode() map[string][]*v1.Pod {
 // workload partitioning on.
 func SaysPartitioned(infrastructure *objects.Infrastructure) bool {
 	return infrastructure != nil && infrastructure.CPUPartitioning == "AllNodes"
+}
+
+// NotesOn returns the defaults and gaps of the whole input that bear on a node,
+// or with "" on any.
+func (inv *Inventory) NotesOn(string) (notes note.List) {
+	notes.Add(inv.Notes...)
+	for _, text := range inv.Assumptions {
+		notes.Add(note.Note{Code: note.ReadRefused, Text: text})
+	}
+	return notes
+}
+
+// HasAllPods reports whether nothing shows that some of the node's pods are missing.
+func (inv *Inventory) HasAllPods(node string) bool {
+	_, unread := inv.Facts[node].Unreadable[nodestate.SourcePods]
+	return !unread && !slices.Contains(inv.Assumptions, "no pods were given, so every node counts as empty")
 }
