@@ -25,6 +25,8 @@ type Inventory struct {
 
 	// LocalNode names the node whose host files were read, if any.
 	LocalNode string
+	// PodsOf names the only namespace whose pods the user may list, if there is one.
+	PodsOf string
 	// Used names the sources that were found without being asked for.
 	Used []string
 	// Warnings concern the input as a whole.
