@@ -17,13 +17,14 @@ import (
 	"github.com/nodefit/nodefit/internal/source/host"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // discover prefers the user's kubeconfig to a kubelet on this machine.
 func (l *loader) discover(ctx context.Context) (*inventory.Inventory, error) {
 	connection, err := l.clientConfig().ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		if root := cmp.Or(l.LocalRoot, "/"); !l.namesCluster() && host.Running(root) {
+		if root := cmp.Or(l.LocalRoot, "/"); !l.NoLocalKubelet && !l.namesCluster() && host.Running(root) {
 			return l.fromNode(ctx, root)
 		}
 		return nil, errNoInput
@@ -42,10 +43,10 @@ func fromCluster(ctx context.Context, connection *rest.Config, query cluster.Que
 	}
 	inv := &inventory.Inventory{
 		Objects: result.Objects, Partitioned: inventory.SaysPartitioned(result.Objects.Infrastructure),
-		Used: []string{server}, Assumptions: result.Assumptions,
+		Used: []string{server}, Notes: result.Notes, PodsOf: result.PodsOf,
 	}
 	if result.PodsError != nil {
-		inv.Warnings = append(inv.Warnings, result.PodsError.Error())
+		inv.Notes.Add(note.Newf(note.PodsUnread, "%v", result.PodsError))
 		for _, node := range inv.Objects.Nodes {
 			inv.MarkUnreadable(node.Name, nodestate.SourcePods, result.PodsError.Error())
 		}

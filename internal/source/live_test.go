@@ -16,6 +16,7 @@ import (
 	"github.com/nodefit/nodefit/internal/source"
 	"github.com/nodefit/nodefit/internal/source/cluster/clustertest"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 const kubeletKubeconfig = "etc/kubernetes/kubelet.conf"
@@ -27,7 +28,7 @@ func TestWorkstation(t *testing.T) {
 	o.LocalRoot = hostRoot(t, "node-a")
 	t.Setenv("KUBECONFIG", file(t, kubeconfig(s.URL, authorityOf(s), tokenUser)))
 	inv := load(t, o)
-	if usedCPU(inv, "node-a") != 3000 || maxPods(inv, "node-a") != 5 || !mentions(inv.Used, s.URL) || !mentions(inv.Assumptions, "node-b") {
+	if usedCPU(inv, "node-a") != 3000 || maxPods(inv, "node-a") != 5 || !mentions(inv.Used, s.URL) || len(inv.Notes) != 1 || inv.Notes[0].Node != "node-b" {
 		t.Errorf("got %+v", inv)
 	}
 }
@@ -53,6 +54,9 @@ func TestRefusedPodsAreUnknown(t *testing.T) {
 	s := clustertest.New(t)
 	s.Fail = func(r *http.Request) int { return map[string]int{"/api/v1/pods": http.StatusForbidden}[r.URL.Path] }
 	live := load(t, options(t, "--kubeconfig", file(t, kubeconfig(s.URL, authorityOf(s), tokenUser))))
+	if !live.Notes.Has(note.PodsUnread) {
+		t.Errorf("notes %q", live.Notes)
+	}
 	replayed := load(t, options(t, "--state", saved(t, live)))
 	for _, facts := range []nodestate.Facts{live.Facts["node-a"], live.Facts["node-b"], replayed.Facts["node-b"]} {
 		if !strings.Contains(facts.Unreadable[nodestate.SourcePods], "Forbidden") {

@@ -39,6 +39,8 @@ type Options struct {
 	NodeOptional bool
 	// LocalRoot is where to look for a running kubelet. Empty means "/".
 	LocalRoot string
+	// NoLocalKubelet reads a node's files only if HostRoot asks for them.
+	NoLocalKubelet bool
 
 	kubeletVersion, featureGates string
 	configFile, configDir        string

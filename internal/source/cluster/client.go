@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"net/http"
 	"path"
 	"reflect"
 	"time"
@@ -19,15 +21,15 @@ import (
 	"github.com/nodefit/nodefit/internal/source/files/decode"
 )
 
-const (
-	pageSize       = "500"
-	defaultTimeout = 30 * time.Second
-)
+const defaultTimeout = 30 * time.Second
 
 // client can only GET.
-type client struct{ rest *rest.RESTClient }
+type client struct {
+	rest   *rest.RESTClient
+	budget *budget
+}
 
-func newClient(config *rest.Config) (client, error) {
+func newClient(config *rest.Config, b *budget) (client, error) {
 	// Only refusals go through client-go's decoder.
 	scheme := runtime.NewScheme()
 	metav1.AddToGroupVersion(scheme, schema.GroupVersion{Version: "v1"})
@@ -39,20 +41,34 @@ func newClient(config *rest.Config) (client, error) {
 	config.UserAgent = "nodefit"
 	config.WarningHandlerWithContext = rest.NoWarnings{}
 	config.QPS = -1 // concurrency is bounded instead
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return apiOnly{next} })
 	c, err := rest.UnversionedRESTClientFor(config)
-	return client{c}, err
+	return client{c, b}, err
 }
 
-func (c client) get(ctx context.Context, urlPath string, query map[string]string) ([]byte, error) {
+// open returns the body of a successful answer, for the caller to close.
+func (c client) open(ctx context.Context, urlPath string, query map[string]string) (*answer, error) {
 	request := c.rest.Get().AbsPath(urlPath).MaxRetries(3)
 	for name, value := range query {
 		if value != "" {
 			request.Param(name, value)
 		}
 	}
-	result := request.Do(ctx)
-	body, _ := result.Raw() // Error has the server's own words
-	return body, result.Error()
+	body, err := request.Stream(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &answer{ReadCloser: body, budget: c.budget}, nil
+}
+
+// get returns an answer that is no longer than one object.
+func (c client) get(ctx context.Context, urlPath string) ([]byte, error) {
+	body, err := c.open(ctx, urlPath, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return io.ReadAll(body)
 }
 
 // collection is the objects of one resource that a request covers.
@@ -78,50 +94,26 @@ type objectPointer[T any] interface {
 	objects.Object
 }
 
-// list reads a collection page by page, and never returns part of one.
-func list[T any, P objectPointer[T]](ctx context.Context, c client, of collection) ([]P, error) {
-	var all []P
-	var trimmer decode.Trimmer
-	for token := ""; ; {
-		body, err := c.get(ctx, of.path(), map[string]string{"limit": pageSize, "continue": token, "fieldSelector": of.selector})
-		if err != nil {
-			return nil, err
-		}
-		var page struct {
-			Kind     string            `json:"kind"`
-			Metadata metav1.ListMeta   `json:"metadata"`
-			Items    []json.RawMessage `json:"items"`
-		}
-		if kind := reflect.TypeFor[T]().Name() + "List"; json.Unmarshal(body, &page) != nil || page.Kind != kind {
-			return nil, fmt.Errorf("the answer to %s is not a %s: %.60q", of.path(), kind, body)
-		}
-		for _, item := range page.Items {
-			o, err := trimmed[T, P](&trimmer, of, item)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, o)
-		}
-		if page.Metadata.Continue == "" {
-			return all, nil
-		}
-		if page.Metadata.Continue == token {
-			return nil, fmt.Errorf("the server sends the same page of %s again and again", of.path())
-		}
-		token = page.Metadata.Continue
-	}
-}
-
-func one[T any, P objectPointer[T]](ctx context.Context, c client, of collection, name string) (P, error) {
-	body, err := c.get(ctx, path.Join(of.path(), name), nil)
+// named returns the JSON of one object.
+func (c client) named(ctx context.Context, of collection, name string) ([]byte, error) {
+	urlPath := path.Join(of.path(), name)
+	body, err := c.get(ctx, urlPath)
 	if err != nil {
 		return nil, err
 	}
-	o, err := trimmed[T, P](new(decode.Trimmer), of, body)
-	if err == nil && o.GetName() != name {
-		return nil, fmt.Errorf("the answer to %s is not %q: %.60q", of.path(), name, body)
+	var object struct{ Metadata struct{ Name string } }
+	if json.Unmarshal(body, &object) != nil || object.Metadata.Name != name {
+		return nil, notFromAPI(urlPath, "that object")
 	}
-	return o, err
+	return body, nil
+}
+
+func one[T any, P objectPointer[T]](ctx context.Context, c client, of collection, name string) (P, error) {
+	body, err := c.named(ctx, of, name)
+	if err != nil {
+		return nil, err
+	}
+	return trimmed[T, P](new(decode.Trimmer), of, body)
 }
 
 func trimmed[T any, P objectPointer[T]](trimmer *decode.Trimmer, of collection, data []byte) (P, error) {

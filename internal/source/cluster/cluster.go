@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/note"
 )
 
 // parallelLists bounds the lists that are read at once.
@@ -30,6 +31,9 @@ type Want struct {
 	Classes bool
 	// Pod names a pod, so that only its node is read if it has one.
 	Pod string
+	// OwnNamespace makes do with the query's namespace where the user may not
+	// read the whole cluster, and with no Nodes.
+	OwnNamespace bool
 }
 
 // Query says what to read.
@@ -37,7 +41,7 @@ type Query struct {
 	Want
 	// Node is the only node to read, if set.
 	Node string
-	// Namespace is that of Want.Pod.
+	// Namespace is that of Want.Pod and Want.OwnNamespace.
 	Namespace string
 	// AsKubelet keeps to what a kubelet's credentials may read.
 	AsKubelet bool
@@ -52,21 +56,30 @@ type Result struct {
 	PodsError error
 	// Configs holds, by node name, the answers of the kubelets' /configz.
 	Configs map[string][]byte
-	// Assumptions stand in for the other reads that failed.
-	Assumptions []string
+	// PodsOf names the namespace to which the pods are limited, if they are.
+	PodsOf string
+	// Notes stand for the other reads that failed.
+	Notes note.List
 }
 
-// Read fails if the Nodes cannot be read.
+// Read fails if the Nodes cannot be read, or if the answers are too large together.
 func Read(ctx context.Context, config *rest.Config, q Query) (*Result, error) {
+	return readWithin(ctx, config, q, defaultLimits)
+}
+
+func readWithin(ctx context.Context, config *rest.Config, q Query, within limits) (*Result, error) {
 	for _, name := range []string{q.Node, q.Namespace, q.Pod} {
 		if faults := content.IsPathSegmentName(name); len(faults) > 0 {
 			return nil, fmt.Errorf("the name %q %s", name, strings.Join(faults, " and "))
 		}
 	}
-	c, err := newClient(config)
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	c, err := newClient(config, &budget{limits: within, abort: abort})
 	if err != nil {
 		return nil, err
 	}
+	q.OwnNamespace = q.OwnNamespace && q.Namespace != ""
 	r := reader{client: c, Query: q, set: &objects.Set{}}
 	if r.Node == "" && r.Pod != "" {
 		r.Node = r.nodeOfPod(ctx)
@@ -76,7 +89,9 @@ func Read(ctx context.Context, config *rest.Config, q Query) (*Result, error) {
 		r.Node = "" // the pod has outlived its node
 		err = r.nodes(ctx)
 	}
-	if err != nil {
+	if apierrors.IsForbidden(err) && q.OwnNamespace {
+		r.nodesRefused = err
+	} else if err != nil {
 		return nil, err
 	}
 	return r.remainder(ctx)
@@ -86,6 +101,21 @@ type reader struct {
 	client client
 	Query
 	set *objects.Set
+	// nodesRefused is set for a user who reads on without the Nodes.
+	nodesRefused   error
+	eventsNarrowed bool
+}
+
+// listWidest lists in all namespaces or, if that is forbidden and the query
+// allows, narrowed to its own.
+func listWidest[T any, P objectPointer[T]](ctx context.Context, r *reader, of collection) (items []P, narrowed bool, err error) {
+	items, err = list[T, P](ctx, r.client, of)
+	if !apierrors.IsForbidden(err) || !r.OwnNamespace {
+		return items, false, err
+	}
+	of.namespace = r.Namespace
+	items, err = list[T, P](ctx, r.client, of)
+	return items, err == nil, err
 }
 
 func (r *reader) nodes(ctx context.Context) (err error) {
@@ -113,15 +143,15 @@ func (r *reader) nodeOfPod(ctx context.Context) string {
 	return pod.Spec.NodeName
 }
 
-func (r *reader) pods(ctx context.Context) (err error) {
+func (r *reader) pods(ctx context.Context) (narrowed bool, err error) {
 	pods := collection{apiVersion: "v1", resource: "pods"}
 	if r.Node != "" {
 		pods.selector = fields.OneTermEqualSelector("spec.nodeName", r.Node).String()
 	}
-	if r.set.Pods, err = list[v1.Pod](ctx, r.client, pods); err != nil {
-		return fmt.Errorf("cannot list Pods: %w", err)
+	if r.set.Pods, narrowed, err = listWidest[v1.Pod](ctx, r, pods); err != nil {
+		return false, fmt.Errorf("cannot list Pods: %w", err)
 	}
-	return nil
+	return narrowed, nil
 }
 
 var errNotForKubelets = errors.New("a kubelet's credentials do not cover them")
@@ -131,13 +161,14 @@ func (r *reader) remainder(ctx context.Context) (*Result, error) {
 	result := &Result{Objects: r.set}
 	reads := r.optionalReads()
 	failures := make([]error, len(reads))
-	var configNote string
+	var configNotes note.List
+	var podsNarrowed bool
 
 	var group errgroup.Group
 	group.SetLimit(parallelLists)
-	group.Go(func() error { result.PodsError = r.pods(ctx); return nil })
+	group.Go(func() error { podsNarrowed, result.PodsError = r.pods(ctx); return nil })
 	if !r.AsKubelet && !r.SkipConfigs {
-		group.Go(func() error { result.Configs, configNote = r.configs(ctx); return nil })
+		group.Go(func() error { result.Configs, configNotes = r.configs(ctx); return nil })
 	}
 	for i, read := range reads {
 		if r.AsKubelet && !read.forKubelets {
@@ -148,9 +179,24 @@ func (r *reader) remainder(ctx context.Context) (*Result, error) {
 	}
 	_ = group.Wait() // each read keeps its own error
 
-	result.Assumptions = assumptions(reads, failures)
-	if configNote != "" {
-		result.Assumptions = append(result.Assumptions, configNote)
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
 	}
-	return result, ctx.Err()
+	if r.nodesRefused != nil && result.PodsError != nil {
+		return nil, errors.Join(r.nodesRefused, result.PodsError)
+	}
+
+	if r.nodesRefused != nil {
+		result.Notes.Add(note.Newf(note.NodeUnread, "Nodes could not be read (%s)", causeOf(r.nodesRefused)))
+	}
+	if podsNarrowed {
+		result.PodsOf = r.Namespace
+		result.Notes.Add(note.Newf(note.PartialPods, "only the pods of namespace %s could be listed", r.Namespace))
+	}
+	if r.eventsNarrowed {
+		result.Notes.Add(note.Newf(note.ReadRefused, "there are no events outside namespace %s: they could not be read (access was refused)", r.Namespace))
+	}
+	result.Notes.Add(failureNotes(reads, failures)...)
+	result.Notes.Add(configNotes...)
+	return result, nil
 }

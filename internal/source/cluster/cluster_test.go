@@ -85,7 +85,7 @@ func TestScope(t *testing.T) {
 func TestInfrastructure(t *testing.T) {
 	s := clustertest.New(t)
 	s.Fail = failing(http.StatusForbidden, "infrastructures")
-	if notes := read(t, s, cluster.Query{SkipConfigs: true}).Assumptions; notes != nil {
+	if notes := read(t, s, cluster.Query{SkipConfigs: true}).Notes; notes != nil {
 		t.Errorf("plain Kubernetes: assumed %q", notes)
 	}
 	s = clustertest.New(t)
@@ -95,7 +95,7 @@ func TestInfrastructure(t *testing.T) {
 	}
 }
 
-func TestRefusalsBecomeAssumptions(t *testing.T) {
+func TestRefusalsBecomeNotes(t *testing.T) {
 	s := clustertest.New(t)
 	for i := range 100 {
 		s.Nodes = append(s.Nodes, clustertest.Node(fmt.Sprint("node-", i)))
@@ -105,7 +105,7 @@ func TestRefusalsBecomeAssumptions(t *testing.T) {
 		"there are no limitranges and events: they could not be read (access was refused)",
 		"the kubelet's configuration is the default on node-a, node-b, node-0 and 99 more: nodes/proxy could not be read (access was refused)",
 	}
-	if got := read(t, s, cluster.Query{Want: everything}).Assumptions; !slices.Equal(got, want) {
+	if got := read(t, s, cluster.Query{Want: everything}).Notes.Texts(); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	if proxied := slices.DeleteFunc(s.Requests(), func(r *http.Request) bool { return !strings.Contains(r.URL.Path, "proxy") }); len(proxied) != 1 {
@@ -116,18 +116,18 @@ func TestRefusalsBecomeAssumptions(t *testing.T) {
 func TestOneKubeletDown(t *testing.T) {
 	s := clustertest.New(t)
 	s.Fail = failing(http.StatusServiceUnavailable, "node-a/proxy")
-	s.Bodies["/api/v1/nodes/node-b/proxy/configz"] = `{}`
+	s.Bodies["/api/v1/nodes/node-b/proxy/configz"] = `{"kubeletconfig":{}}`
 	result := read(t, s, cluster.Query{})
-	if result.Configs["node-b"] == nil || len(result.Assumptions) != 1 || !strings.Contains(result.Assumptions[0], "on node-a:") {
-		t.Errorf("configs %q, assumptions %q", result.Configs, result.Assumptions)
+	if result.Configs["node-b"] == nil || len(result.Notes) != 1 || !strings.Contains(result.Notes[0].Text, "on node-a:") {
+		t.Errorf("configs %q, notes %q", result.Configs, result.Notes)
 	}
 }
 
 func TestPodsAreWholeOrAbsent(t *testing.T) {
 	for name, damage := range map[string]func(*clustertest.Server){
-		"refused":      func(s *clustertest.Server) { s.Fail = failing(http.StatusForbidden, "pods") },
-		"expired page": func(s *clustertest.Server) { s.Fail = failing(http.StatusGone, "pods?continue") },
-		"not a list":   func(s *clustertest.Server) { s.Bodies["/api/v1/pods"] = `{"login":"required"}` },
+		"refused":     func(s *clustertest.Server) { s.Fail = failing(http.StatusForbidden, "pods") },
+		"failed page": func(s *clustertest.Server) { s.Fail = failing(http.StatusInternalServerError, "pods?continue") },
+		"not a list":  func(s *clustertest.Server) { s.Bodies["/api/v1/pods"] = `{"login":"required"}` },
 		"endless": func(s *clustertest.Server) {
 			s.Bodies["/api/v1/pods"] = `{"kind":"PodList","metadata":{"continue":"x"}}`
 		},

@@ -2,12 +2,13 @@ package cluster
 
 import (
 	"context"
-	"fmt"
+	"encoding/json"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/note"
 )
 
 const (
@@ -18,8 +19,8 @@ const (
 )
 
 // configs asks each kubelet for its configuration, until one request is
-// refused. The note is the assumption for those that gave none.
-func (r *reader) configs(ctx context.Context) (configs map[string][]byte, note string) {
+// refused. A note stands for those that gave none.
+func (r *reader) configs(ctx context.Context) (configs map[string][]byte, notes note.List) {
 	ctx, stop := context.WithTimeout(ctx, allKubeletsTimeout)
 	defer stop()
 	nodes := r.set.Nodes
@@ -55,9 +56,13 @@ func (r *reader) configs(ctx context.Context) (configs map[string][]byte, note s
 		}
 	}
 	if cause != nil {
-		note = fmt.Sprintf("the kubelet's configuration is the default on %s: nodes/proxy could not be read (%s)", words.Some(unread, 3), causeOf(cause))
+		n := note.Newf(note.DefaultConfig, "the kubelet's configuration is the default on %s: nodes/proxy could not be read (%s)", words.Some(unread, 3), causeOf(cause))
+		if len(unread) == 1 {
+			n.Node = unread[0]
+		}
+		notes.Add(n)
 	}
-	return configs, note
+	return configs, notes
 }
 
 func (r *reader) config(ctx context.Context, node string) ([]byte, error) {
@@ -66,5 +71,14 @@ func (r *reader) config(ctx context.Context, node string) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, kubeletTimeout)
 	defer cancel()
-	return r.client.get(ctx, "/api/v1/nodes/"+node+"/proxy/configz", nil)
+	urlPath := "/api/v1/nodes/" + node + "/proxy/configz"
+	body, err := r.client.get(ctx, urlPath)
+	if err != nil {
+		return nil, err
+	}
+	var configz struct{ KubeletConfig json.RawMessage }
+	if json.Unmarshal(body, &configz) != nil || configz.KubeletConfig == nil {
+		return nil, notFromAPI(urlPath, "a kubelet's configuration")
+	}
+	return body, nil
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -11,8 +10,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/nodefit/nodefit/internal/source/files"
 	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/note"
 )
 
 // optionalRead is a read that an answer can do without.
@@ -30,11 +29,20 @@ func listInto[T any, P objectPointer[T]](c client, into *[]P, apiVersion, resour
 	}}
 }
 
+// workloadsInto needs no note if it reads one namespace only: a pod's answer
+// says for itself that its owner is missing.
+func workloadsInto[T any, P objectPointer[T]](r *reader, into *[]P, apiVersion, resource string) optionalRead {
+	return optionalRead{what: resource, run: func(ctx context.Context) (err error) {
+		*into, _, err = listWidest[T, P](ctx, r, collection{apiVersion: apiVersion, resource: resource})
+		return err
+	}}
+}
+
 func (r *reader) optionalReads() []optionalRead {
 	var reads []optionalRead
 	c, set := r.client, r.set
 	// On a node, the pinning file says what the Infrastructure would.
-	if !r.AsKubelet {
+	if !r.AsKubelet && r.nodesRefused == nil {
 		reads = append(reads, optionalRead{what: "OpenShift's infrastructures", run: r.infrastructure})
 	}
 	if r.Classes {
@@ -48,9 +56,9 @@ func (r *reader) optionalReads() []optionalRead {
 	}
 	if r.Workloads {
 		apps, batch := appsv1.SchemeGroupVersion.String(), batchv1.SchemeGroupVersion.String()
-		reads = append(reads, listInto(c, &set.Deployments, apps, "deployments"), listInto(c, &set.ReplicaSets, apps, "replicasets"),
-			listInto(c, &set.StatefulSets, apps, "statefulsets"), listInto(c, &set.DaemonSets, apps, "daemonsets"),
-			listInto(c, &set.Jobs, batch, "jobs"), listInto(c, &set.CronJobs, batch, "cronjobs"))
+		reads = append(reads, workloadsInto(r, &set.Deployments, apps, "deployments"), workloadsInto(r, &set.ReplicaSets, apps, "replicasets"),
+			workloadsInto(r, &set.StatefulSets, apps, "statefulsets"), workloadsInto(r, &set.DaemonSets, apps, "daemonsets"),
+			workloadsInto(r, &set.Jobs, batch, "jobs"), workloadsInto(r, &set.CronJobs, batch, "cronjobs"))
 	}
 	return reads
 }
@@ -59,11 +67,11 @@ func (r *reader) optionalReads() []optionalRead {
 func (r *reader) events(ctx context.Context) error {
 	var all []*v1.Event
 	for _, kind := range []string{"Pod", "Node"} {
-		events, err := list[v1.Event](ctx, r.client, collection{apiVersion: "v1", resource: "events", selector: "involvedObject.kind=" + kind})
+		events, narrowed, err := listWidest[v1.Event](ctx, r, collection{apiVersion: "v1", resource: "events", selector: "involvedObject.kind=" + kind})
 		if err != nil {
 			return err
 		}
-		all = append(all, events...)
+		all, r.eventsNarrowed = append(all, events...), narrowed
 	}
 	r.set.Events = slices.DeleteFunc(all, func(e *v1.Event) bool {
 		return r.Node != "" && e.Source.Host != "" && e.Source.Host != r.Node && e.InvolvedObject.Name != r.Pod
@@ -71,27 +79,8 @@ func (r *reader) events(ctx context.Context) error {
 	return nil
 }
 
-func (r *reader) infrastructure(ctx context.Context) error {
-	const group = "/apis/config.openshift.io/v1"
-	// Every user may read discovery, so other clusters refuse nothing.
-	if _, err := r.client.get(ctx, group, nil); apierrors.IsNotFound(err) {
-		return nil
-	}
-	body, err := r.client.get(ctx, group+"/infrastructures/cluster", nil)
-	if apierrors.IsNotFound(err) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	set, _, err := files.Reader{Stdin: bytes.NewReader(body)}.State(ctx, "-")
-	if err == nil {
-		r.set.Infrastructure = set.Infrastructure
-	}
-	return err
-}
-
-// assumptions names together the reads that failed for one cause.
-func assumptions(reads []optionalRead, failures []error) []string {
+// failureNotes names together the reads that failed for one cause.
+func failureNotes(reads []optionalRead, failures []error) (notes note.List) {
 	var causes []string
 	failed := map[string][]string{}
 	for i, err := range failures {
@@ -104,9 +93,8 @@ func assumptions(reads []optionalRead, failures []error) []string {
 		}
 		failed[cause] = append(failed[cause], reads[i].what)
 	}
-	var notes []string
 	for _, cause := range causes {
-		notes = append(notes, fmt.Sprintf("there are no %s: they could not be read (%s)", words.List(failed[cause]), cause))
+		notes.Add(note.Newf(note.ReadRefused, "there are no %s: they could not be read (%s)", words.List(failed[cause]), cause))
 	}
 	return notes
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/source/cluster"
 	"github.com/nodefit/nodefit/internal/source/cluster/clustertest"
+	"github.com/nodefit/nodefit/note"
 )
 
 type permission struct{ verb, group, resource string }
@@ -23,7 +24,7 @@ func granted(t *testing.T, file, name string) sets.Set[permission] {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var role rbacv1.ClusterRole
+	var role rbacv1.Role // a ClusterRole has the same fields
 	if err := yaml.UnmarshalStrict(data, &role); err != nil || role.Name != name {
 		t.Fatalf("%s: role %q, error %v", file, role.Name, err)
 	}
@@ -90,7 +91,28 @@ func TestKubeletCredentialsSuffice(t *testing.T) {
 	if got := needed(t, s.Requests()); !got.Equal(want) {
 		t.Errorf("asked for %v", got)
 	}
-	if pods := names(result.Objects.Pods); pods != "a1 a2 a3" || len(result.Assumptions) != 1 {
-		t.Errorf("pods %q, assumptions %q", pods, result.Assumptions)
+	if pods := names(result.Objects.Pods); pods != "a1 a2 a3" || len(result.Notes) != 1 {
+		t.Errorf("pods %q, notes %q", pods, result.Notes)
+	}
+}
+
+func TestNamespaceRoleGrantsExactlyWhatIsRead(t *testing.T) {
+	s := clustertest.New(t)
+	s.Pods[0].Namespace = "other"
+	s.Fail = clustertest.OnlyNamespace("shop")
+	want := cluster.Want{Events: true, Workloads: true, Pod: "a2", OwnNamespace: true}
+	result := read(t, s, cluster.Query{Want: want, Namespace: "shop"})
+	if pods := names(result.Objects.Pods); pods != "a2 a3" || result.PodsOf != "shop" || !result.Notes.Has(note.NodeUnread) || !result.Notes.Has(note.PartialPods) {
+		t.Errorf("pods %q of %q, notes %q", pods, result.PodsOf, result.Notes)
+	}
+	need := needed(t, slices.DeleteFunc(s.Requests(), func(r *http.Request) bool { return s.Fail(r) != 0 }))
+	if got := granted(t, "rbac-namespace.yaml", "nodefit-explain"); !got.Equal(need) {
+		t.Errorf("not granted: %v; not needed: %v", need.Difference(got), got.Difference(need))
+	}
+
+	for name, query := range map[string]cluster.Query{"another namespace": {Want: want, Namespace: "other"}, "another command": {Namespace: "shop"}} {
+		if _, err := cluster.Read(t.Context(), connection(s), query); err == nil {
+			t.Errorf("%s: no error", name)
+		}
 	}
 }

@@ -74,6 +74,16 @@ func pod(name, node string) *v1.Pod {
 	}
 }
 
+// OnlyNamespace is a Fail for a user whose only role is in one namespace.
+func OnlyNamespace(name string) func(*http.Request) int {
+	return func(r *http.Request) int {
+		if strings.Contains(r.URL.Path, "/namespaces/"+name+"/") {
+			return 0
+		}
+		return http.StatusForbidden
+	}
+}
+
 // CA returns the server's certificate in PEM.
 func (s *Server) CA() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.Certificate().Raw})
@@ -115,12 +125,19 @@ func (s *Server) answer(r *http.Request) (code int, answer any) {
 	folder, last := path.Split(r.URL.Path)
 	if kind, ok := listKinds[last]; ok {
 		items := s.items(last, r.URL.Query().Get("fieldSelector"))
+		if _, namespace, ok := strings.Cut(path.Clean(folder), "/namespaces/"); ok {
+			items = slices.DeleteFunc(items, func(o metav1.Object) bool { return o.GetNamespace() != namespace })
+		}
+		size := len(items)
+		if r.URL.Query().Has("limit") {
+			size = 2
+		}
 		from, _ := strconv.Atoi(r.URL.Query().Get("continue"))
 		var page metav1.ListMeta
-		if from+2 < len(items) {
-			page.Continue = strconv.Itoa(from + 2)
+		if from+size < len(items) {
+			page.Continue = strconv.Itoa(from + size)
 		}
-		return http.StatusOK, map[string]any{"kind": kind + "List", "metadata": page, "items": items[from:min(from+2, len(items))]}
+		return http.StatusOK, map[string]any{"kind": kind + "List", "metadata": page, "items": items[from:min(from+size, len(items))]}
 	}
 	for _, o := range s.items(path.Base(folder), "") {
 		if o.GetName() == last && (o.GetNamespace() == "" || strings.Contains(folder, "/"+o.GetNamespace()+"/")) {

@@ -1,0 +1,83 @@
+package cluster
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+)
+
+const (
+	maxStatusBytes   = 64 << 10
+	maxStatusMessage = 500
+	proxyAdvice      = "a proxy or a login page may be in the way"
+)
+
+// notFromAPI describes a foreign answer without quoting it: such a page can hold
+// a session's secrets, and errors end up in reports and snapshots.
+func notFromAPI(urlPath, expected string) error {
+	return fmt.Errorf("the answer to %s is not %s: %s", urlPath, expected, proxyAdvice)
+}
+
+// apiOnly lets a failure through only as a Kubernetes Status. Given any other
+// body, client-go would quote it in its error.
+type apiOnly struct{ next http.RoundTripper }
+
+var _ utilnet.RoundTripperWrapper = apiOnly{}
+
+func (t apiOnly) WrappedRoundTripper() http.RoundTripper { return t.next }
+
+func (t apiOnly) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
+	if err != nil {
+		return nil, withoutQuotes(request.Context(), err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response, nil
+	}
+	defer response.Body.Close()
+	body, err := json.Marshal(statusOf(response))
+	if err != nil {
+		return nil, err
+	}
+	// With no Location, a redirect is not followed. It would take the credentials along.
+	header := http.Header{"Content-Type": {runtime.ContentTypeJSON}, "Retry-After": response.Header["Retry-After"]}
+	return &http.Response{StatusCode: response.StatusCode, Header: header, Body: io.NopCloser(bytes.NewReader(body)), Request: request}, nil
+}
+
+func statusOf(response *http.Response) metav1.Status {
+	var stated metav1.Status
+	if json.NewDecoder(io.LimitReader(response.Body, maxStatusBytes)).Decode(&stated) != nil || stated.Kind != "Status" {
+		stated = metav1.Status{Message: fmt.Sprintf("HTTP %d %s, not in the API server's words: %s", response.StatusCode, http.StatusText(response.StatusCode), proxyAdvice)}
+	}
+	return metav1.Status{
+		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure,
+		Code: int32(response.StatusCode), Reason: stated.Reason, Message: fmt.Sprintf("%.*s", maxStatusMessage, stated.Message),
+	}
+}
+
+// withoutQuotes keeps the errors of the network and of TLS. The others of
+// net/http repeat what the peer sent.
+func withoutQuotes(ctx context.Context, err error) error {
+	_, network := errors.AsType[net.Error](err)
+	_, certificate := errors.AsType[*tls.CertificateVerificationError](err)
+	_, notTLS := errors.AsType[tls.RecordHeaderError](err)
+	ended := slices.ContainsFunc([]error{io.EOF, io.ErrUnexpectedEOF, context.Canceled}, func(end error) bool { return errors.Is(err, end) })
+	switch {
+	case network || certificate || notTLS || ended:
+		return err
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	return errors.New("the connection gave no valid HTTP answer: " + proxyAdvice)
+}
