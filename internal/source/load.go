@@ -32,7 +32,7 @@ func Load(ctx context.Context, o Options) (*inventory.Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(inv.Objects.Nodes) == 0 && !o.NodeOptional && !o.HostOnly {
+	if len(inv.Objects.Nodes) == 0 && !o.NodeOptional && !o.HostOnly && !o.Want.OwnNamespace {
 		return nil, fmt.Errorf("the state has no Node; save one for --state with: %s", fetchState)
 	}
 	l.override(inv)
