@@ -1,33 +1,31 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
 	"io"
-	"os"
-	"slices"
-	"strings"
+	"path"
+	"time"
 
 	"github.com/spf13/cobra"
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/explain"
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/report"
-	"github.com/nodefit/nodefit/internal/source/files"
-	"github.com/nodefit/nodefit/internal/source/files/limit"
+	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 type explainFlags struct {
 	commonFlags
-	message string
-	files   []string
+	message, since string
+	files          []string
 }
 
 func newExplain() *cobra.Command {
 	var f explainFlags
 	cmd := &cobra.Command{
-		Use:   "explain [[NAMESPACE/]POD]",
+		Use:   "explain [[NAMESPACE/]POD | KIND/NAME]",
 		Short: "Why was that pod rejected?",
 		Long: `Explain decodes a kubelet's refusal, judges the pod again, and accounts for the
 difference between then and now. It says what is proved and what is only likely,
@@ -37,6 +35,7 @@ text it explains all rejected pods, grouped by owner and cause.
 Exit status: 0 nothing was rejected; 1 a rejection is explained; 2 bad usage or
 input; 3 it cannot tell why.`,
 		Example: `  nodefit explain shop/api-7d9c8b6f5-x2x4k
+  nodefit explain deploy/api -n shop --since 1h
   nodefit explain --state state.yaml
   nodefit explain --message 'Pod Predicate NodeAffinity failed'
   kubectl describe pod api | nodefit explain -f -
@@ -46,7 +45,8 @@ input; 3 it cannot tell why.`,
 	}
 	cmd.Flags().StringVar(&f.message, "message", "", "a rejection's message or reason, as `text`")
 	cmd.Flags().StringArrayVarP(&f.files, "filename", "f", nil,
-		"`file` with output of kubectl describe pod, get events or get pods, or the kubelet's log; - for standard input (repeatable)")
+		"`file` with output of kubectl describe pod, get events or get pods, a pod's YAML, or the kubelet's log; - for standard input (repeatable)")
+	cmd.Flags().StringVar(&f.since, "since", "", "leave out rejections before this `time`: an age such as 1h, or RFC 3339")
 	f.addTo(cmd)
 	return cmd
 }
@@ -56,9 +56,11 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	f.source.Want.Events, f.source.Want.Workloads, f.source.Want.Pod = true, true, query.Pod
+	f.source.Want.Events, f.source.Want.Workloads, f.source.Want.OwnNamespace, f.source.Want.Pod = true, true, true, query.Pod
 	// Pods alone say much, and a message says something with no state at all.
 	f.source.NodeOptional = query.Text != nil || len(f.source.State) > 0
+	// Text may come from anywhere, and nobody asked about this machine.
+	f.source.NoLocalKubelet = query.Text != nil
 	inv, err := f.load(cmd)
 	if err != nil {
 		return err
@@ -66,104 +68,52 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	if _, err := f.selectedNodes(inv); err != nil && len(inv.Objects.Nodes) > 0 {
 		return err
 	}
-	explanations, err := explain.Explain(inv, f.pipeline(), query)
+	if query.Owner != "" {
+		query = podOrOwner(cmd, inv, query, args[0])
+	}
+	if query.Namespace == "" && query.Text == nil {
+		query.Namespace = inv.PodsOf
+	}
+	pipeline := f.pipeline()
+	query.ToFit = func(pod *v1.Pod, state *nodestate.State) string { return simulate.HintForStored(pipeline, pod, state) }
+	explanations, err := explain.Explain(inv, pipeline, query)
 	if err != nil {
 		return err
 	}
-	verdict, nothing := explain.Verdict(explanations), ""
+	answer := report.ExplainAnswer{Explanations: explanations, Waiting: explain.Waiting(inv, query), Notes: inv.NotesOn(query.Node)}
+	verdict := explain.Verdict(explanations)
 	if len(explanations) == 0 {
-		verdict, nothing = noRejection(inv, query, args)
+		verdict, answer.Nothing = noRejection(inv, query)
 	}
 	if err := f.output.print(cmd, f.header(inv, verdict),
 		func(w io.Writer, format report.Format, header report.Header) error {
-			return report.WriteExplanations(w, format, header, inv.NotesOn("").Texts(), explanations)
+			return report.WriteExplanations(w, format, header, answer)
 		},
-		func(t *report.Text) { t.Explanations(explanations, nothing, inv.NotesOn("").Texts()) }); err != nil {
+		func(t *report.Text) { t.Explanations(answer) }); err != nil {
 		return err
 	}
 	return exitFor(verdict)
 }
 
 // noRejection tells a clean result from one where a rejected pod could have gone unseen.
-func noRejection(inv *inventory.Inventory, query explain.Query, args []string) (lifecycle.Verdict, string) {
-	subject, clean := "a pod", "No pod was rejected"
-	if len(args) == 1 {
-		subject, clean = "pod "+args[0], "Pod "+args[0]+" was not rejected"
+func noRejection(inv *inventory.Inventory, query explain.Query) (lifecycle.Verdict, string) {
+	var scope, since string
+	if query.Owner != "" {
+		scope = " of " + query.Owner
+	}
+	if query.Namespace != "" {
+		scope += " in " + query.Namespace
+	}
+	if !query.Since.IsZero() {
+		since = " since " + query.Since.UTC().Format(time.RFC3339)
+	}
+	subject, clean := "a pod"+scope, "No pod"+scope+" was rejected"
+	if query.Pod != "" {
+		name := path.Join(query.Namespace, query.Pod)
+		subject, clean = "pod "+name, "Pod "+name+" was not rejected"
 	}
 	if why := explain.Unseen(inv, query); why != "" {
-		return lifecycle.Unknown, "Cannot tell whether " + subject + " was rejected: " + why
+		return lifecycle.Unknown, "Cannot tell whether " + subject + " was rejected" + since + ": " + why
 	}
-	return lifecycle.Admit, clean + ", as far as the input shows."
-}
-
-func (f *explainFlags) query(cmd *cobra.Command, args []string) (query explain.Query, err error) {
-	flag := cmd.Flags().Lookup("namespace").Value
-	query = explain.Query{Node: f.source.Node, Namespace: flag.String()}
-	if len(args) == 1 {
-		parts := strings.Split(args[0], "/")
-		switch {
-		case len(parts) > 2 || slices.Contains(parts, "") || strings.ContainsAny(args[0], " \t\n"):
-			return query, fmt.Errorf("%.60q is not POD or NAMESPACE/POD; give a message with --message", args[0])
-		case len(parts) == 1 || parts[0] == "pod": // as kubectl get -o name prints it
-		case query.Namespace != "" && query.Namespace != parts[0]:
-			return query, fmt.Errorf("two namespaces are named: %q, and %q by --namespace", parts[0], query.Namespace)
-		default:
-			if err := flag.Set(parts[0]); err != nil {
-				return query, err
-			}
-		}
-		query.Namespace, query.Pod = f.source.Namespace(), parts[len(parts)-1]
-	}
-	query.Text, err = f.text(cmd)
-	return query, err
-}
-
-// text returns what --message and -f hold, or nil if neither was given.
-func (f *explainFlags) text(cmd *cobra.Command) (*explain.Text, error) {
-	if slices.Contains(f.files, "-") && slices.Contains(f.source.State, "-") {
-		return nil, errors.New("-f and --state cannot both read standard input")
-	}
-	var texts, origins []string
-	if cmd.Flags().Changed("message") {
-		texts, origins = append(texts, f.message), append(origins, "--message")
-	}
-	for _, name := range f.files {
-		text, err := readText(name, cmd.InOrStdin())
-		if err != nil {
-			return nil, err
-		}
-		if name == "-" {
-			name = "standard input"
-		}
-		texts, origins = append(texts, text), append(origins, name)
-	}
-	if texts == nil {
-		return nil, nil
-	}
-	text := explain.Parse(strings.Join(texts, "\n"))
-	if text.Empty() {
-		return nil, fmt.Errorf("%s: there is no kubelet rejection in it\n"+
-			"give a pod's status message, output of kubectl describe pod, get events or get pods, or the kubelet's log", strings.Join(origins, ", "))
-	}
-	return text, nil
-}
-
-func readText(name string, in io.Reader) (string, error) {
-	if name != "-" {
-		file, err := os.Open(name)
-		if err != nil {
-			return "", err
-		}
-		defer file.Close()
-		in = file
-	}
-	data, err := io.ReadAll(io.LimitReader(in, limit.HeldBytes+1))
-	if err != nil {
-		return "", err
-	}
-	text, err := files.Text(data)
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", name, err)
-	}
-	return text, nil
+	return lifecycle.Admit, clean + since + ", as far as the input shows."
 }

@@ -42,7 +42,7 @@ var causes = []titledCause{
 	{BoundToRefuse, "the pod was put on a node bound to refuse it"},
 	{NodeChanged, "the node changed"},
 	{NodeCondition, "the node was in no condition to take pods"},
-	{DevicePlugin, "a device plugin could not supply the devices"},
+	{DevicePlugin, "the device manager or a plugin could not supply the devices"},
 	{NoRoom, "the node had no room for it"},
 	{Mismatch, "the pod does not match the node"},
 	{NotEstablished, "not established"},

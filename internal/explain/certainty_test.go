@@ -56,13 +56,15 @@ func TestTimeSinceKubeletStart(t *testing.T) {
 }
 
 func TestGuessesProveNothing(t *testing.T) {
-	message := Parse("Node didn't have enough resource: cpu, requested: 1000, used: 1500, capacity: 2000")
+	message := parse("Node didn't have enough resource: cpu, requested: 1000, used: 1500, capacity: 2000")
 	const change = ": allocatable cpu was 2"
-	expect(t, explainOne(t, cluster(pod("db", 1500)), Query{Text: message}), NodeChanged, Likely, "likely"+change)
+	onNode := cluster(pod("db", 1500))
+	onNode.LocalNode = "node-a"
+	expect(t, explainOne(t, onNode, Query{Text: message}), NodeChanged, Likely, "likely"+change)
 	expect(t, explainOne(t, cluster(pod("db", 1500)), Query{Text: message, Node: "node-a"}), NodeChanged, Proved, "proved"+change)
 
 	inv := record(cluster(), pod("api", 2000), pod("old", 3000))
-	expect(t, explainOne(t, inv, Query{Text: Parse(inv.Rejections[0].Message)}), StillHeld, Likely, "proved: cpu: asks 2")
+	expect(t, explainOne(t, inv, Query{Text: parse(inv.Rejections[0].Message)}), StillHeld, Likely, "proved: cpu: asks 2")
 }
 
 func TestMatchingNowMayBeAStaleCopy(t *testing.T) {
@@ -84,12 +86,12 @@ func TestLaterNamesakeIsNotJudged(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inv := withEvent(inZone(cluster(c.later), "b"), "db-0", eventStarted, "", 601)
-			expect(t, explainOne(t, inv, Query{Text: Parse(c.text)}), Mismatch, Proved, "is a later one")
+			expect(t, explainOne(t, inv, Query{Text: parse(c.text)}), Mismatch, Proved, "its spec is not used")
 		})
 	}
 	// A state from before the refusal has the very pod.
 	inv := inZone(cluster(pod("db-0", 0, selects("a"))), "b")
-	expect(t, explainOne(t, inv, Query{Text: Parse(dated)}), Mismatch, Proved, "wants zone=a")
+	expect(t, explainOne(t, inv, Query{Text: parse(dated)}), Mismatch, Proved, "wants zone=a")
 }
 
 func TestUnknownHolderPromisesNoRetry(t *testing.T) {
@@ -152,5 +154,52 @@ func TestTolerationProvesNoEarlierPressure(t *testing.T) {
 			inv.Objects.Nodes[0].Status.Conditions = c.conditions
 			expect(t, explainOne(t, inv, Query{}), BoundToRefuse, c.want, "catch-all toleration")
 		})
+	}
+}
+
+func TestTextIsTiedOnlyByEvidence(t *testing.T) {
+	const affinity = "Predicate NodeAffinity failed"
+	otherFigures := strings.Replace(shortOfCPU, "3000", "2500", 1)
+	for name, c := range map[string]struct {
+		text  string
+		named bool
+		want  string
+	}{
+		"same figures":                   {shortOfCPU, false, "shop/api on node-a"},
+		"common words":                   {affinity, false, " on "},
+		"common words, chosen state":     {affinity, true, "shop/web on node-a"},
+		"reason alone":                   {"OutOfcpu", false, " on "},
+		"same capacity":                  {otherFigures, false, " on "},
+		"same capacity, chosen state":    {otherFigures, true, " on node-a"},
+		"another capacity, chosen state": {strings.Replace(shortOfCPU, "4000", "4500", 1), true, " on "},
+		"same name and reason":           {"api 0/1 OutOfcpu 0 1m", false, "shop/api on node-a"},
+		"same name alone":                {"new 0/1 OutOfcpu 0 1m", true, "new on "},
+		"same name on another node":      {"Name: api\nNode: far/\nReason: OutOfcpu", true, "api on far"},
+	} {
+		pending := pod("new", 0, func(p *v1.Pod) { p.Status = v1.PodStatus{Phase: v1.PodPending} })
+		inv := cluster(pod("db", 3000), pod("api", 2000, rejected(3000)), pod("web", 0, failed("NodeAffinity", affinity)), pending)
+		if e := explainOne(t, inv, Query{Text: parse(c.text), InputNamed: c.named}); e.Pod+" on "+e.Node != c.want {
+			t.Errorf("%s: got %s on %s, want %s", name, e.Pod, e.Node, c.want)
+		}
+	}
+}
+
+func TestStartOfAnotherNodeIsNoLead(t *testing.T) {
+	log := parse(`{"timestamp":"2026-01-01T10:00:00Z","log":"Predicate NodeAffinity failed"}`)
+	expect(t, explainOne(t, withStart(cluster(), -5), Query{Text: log}), Mismatch, Proved, "did not match")
+}
+
+func TestMissingPodsPromiseNothing(t *testing.T) {
+	partial := func(api *v1.Pod) Explanation {
+		inv := cluster(pod("db", 1000), api)
+		inv.MarkUnreadable("node-a", nodestate.SourcePods, "forbidden")
+		return explainOne(t, inv, Query{})
+	}
+	if e := partial(pod("api", 2000, rejected(3000))); e.Retry.Answer != Maybe || strings.Contains(transcript(e), "add up") {
+		t.Errorf("retry %v after:\n%s", e.Retry, transcript(e))
+	}
+	// No other pod has a say in this.
+	if e := partial(pod("api", 0, selects("a"), failed("NodeAffinity", ""))); e.Retry.Answer != No {
+		t.Errorf("retry %v", e.Retry)
 	}
 }

@@ -109,7 +109,7 @@ func TestRestartCountsOnlyOlderPods(t *testing.T) {
 func TestStartAloneIsNoCause(t *testing.T) {
 	log := `I0101 10:00:00.1 7 server.go:1] "Started kubelet"
 I0101 10:00:09.1 7 a.go:1] "Pod admission denied" pod="shop/api" reason="NodePorts" message="Predicate NodePorts failed"`
-	expect(t, explainOne(t, cluster(), Query{Node: "node-a", Text: Parse(log)}), NoRoom, Proved, "refused 9s after the kubelet started")
+	expect(t, explainOne(t, cluster(), Query{Node: "node-a", Text: parse(log)}), NoRoom, Proved, "refused 9s after the kubelet started")
 }
 
 func TestLimitOfZeroDevices(t *testing.T) {

@@ -34,8 +34,14 @@ type Explanation struct {
 	// Fetch holds shell commands that get what is missing.
 	Fetch []string
 
-	// Pods and Nodes list the group: all with this owner, reason, cause, certainty
-	// and answers to Retry and Loop. The texts are about Pod alone.
+	// ToFit is a change with which the node was found to admit the pod today, or "".
+	ToFit string
+	// Stop holds shell commands of which each stops a loop, and Clear those that
+	// delete the group's Failed pods.
+	Stop, Clear []string
+
+	// Pods and Nodes list the group: all with this owner, reason and answers to
+	// Retry and Loop. The cause and the texts are about Pod.
 	Pods, Nodes []string
 }
 

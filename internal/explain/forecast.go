@@ -11,7 +11,9 @@ import (
 // retry says whether a new pod with the same spec can get onto the same node.
 // The kubelet never tries a rejected pod again.
 func (q *inquiry) retry() Forecast {
-	if q.now == nil {
+	if q.replacedHere() {
+		return Forecast{Yes, "it has, for " + footprint.Name(q.successor)}
+	} else if q.now == nil {
 		return q.retryUnjudged()
 	}
 	assumed := q.gaps()
@@ -22,6 +24,10 @@ func (q *inquiry) retry() Forecast {
 		return Forecast{No, "the same pod would now be refused with " + q.now.Reason() + ": " + q.now.Message() + q.assumption(q.now.Refusal.Check)}
 	case q.now.Verdict == lifecycle.Unknown:
 		return Forecast{Maybe, "the same pod cannot be judged now: " + assumed}
+	case !q.today.complete:
+		return Forecast{Maybe, "the same pod cannot be judged now: " + q.missing()}
+	case q.pluginDown:
+		return Forecast{Maybe, "the device plugin's pod is not ready"}
 	case q.outOfSight():
 		return q.retryUnjudged()
 	case assumed != "":
@@ -60,7 +66,7 @@ func (q *inquiry) outOfSight() bool {
 	facts := q.today.kubelet.Facts()
 	switch q.refusal.Kind {
 	case KindTopology, KindSMT, KindSharedPool, KindExclusiveCPUs, KindPinnedMemory, KindTooFewDevices, KindUnhealthyDevices:
-		return facts.Config == nil || facts.Checkpoints == nil
+		return facts.Config == nil || facts.Checkpoints == nil || q.holderUnknown
 	case KindAppArmor:
 		return facts.AppArmor == nil
 	case KindFeature, KindSysctl:
@@ -78,9 +84,9 @@ func (q *inquiry) outOfSight() bool {
 }
 
 func (q *inquiry) retryUnjudged() Forecast {
-	switch f := q.refusal.Figures; {
+	switch {
 	case q.refusal.Kind == KindSysctl, q.refusal.Kind == KindAppArmor, q.refusal.Kind == KindOS, q.refusal.Kind == KindFeature,
-		q.refusal.Kind == KindSharedPool, q.refusal.Kind == KindSMT && f.CPUsPerCore != nil && f.Available == nil:
+		q.refusal.Kind == KindSharedPool, q.refusal.isPartOfCore():
 		return Forecast{No, "every retry on this node fails alike, unless the pod or the node's set-up has changed"}
 	case q.now != nil:
 		return Forecast{Maybe, "the checks that the input allows pass now, but it does not show what refused the pod"}
@@ -98,47 +104,4 @@ func (q *inquiry) resizeRetry() Forecast {
 		return Forecast{Yes, "the resize fits now, and the kubelet tries again within 3 minutes"}
 	}
 	return Forecast{No, "the resize does not fit yet (" + q.now.Reason() + "); the pod runs on as it is, and the kubelet tries again as pods leave or shrink"}
-}
-
-var habits = map[string]string{
-	"Deployment":            "replaces it at once and leaves the Failed pods to pile up",
-	"ReplicaSet":            "replaces it at once and leaves the Failed pods to pile up",
-	"ReplicationController": "replaces it at once and leaves the Failed pods to pile up",
-	"StatefulSet":           "deletes it and creates it again",
-	"DaemonSet":             "deletes it and creates it again, with a back-off",
-	"Job":                   "replaces it until its backoffLimit is reached",
-	"CronJob":               "starts a Job on every run, which replaces it until its backoffLimit is reached",
-}
-
-// loop says whether a controller will send one pod after another to the same fate.
-func (q *inquiry) loop(retry Answer) Forecast {
-	kind, _, _ := strings.Cut(q.owner, "/")
-	template, known := q.history.workload(q.pod.namespace, q.owner)
-	habit := q.owner + " " + habits[kind]
-	switch {
-	case q.owner == "" && q.object == nil:
-		return Forecast{}
-	case q.owner == "" && footprint.IsStatic(q.object):
-		return Forecast{No, "the kubelet tries a static pod again only when its manifest changes or the kubelet restarts"}
-	case q.owner == "":
-		return Forecast{No, "no controller owns the pod, so it stays Failed until you create it again"}
-	case habits[kind] == "":
-		return Forecast{Maybe, "that is up to " + q.owner}
-	case retry == Yes:
-		return Forecast{No, habit + ", but a replacement fits now"}
-	case retry == Maybe || q.now == nil:
-		return Forecast{Maybe, habit + "; that goes on for as long as the replacements come here and are refused"}
-	case template.node != "" && template.node != q.node:
-		return Forecast{No, habit + ", but its template now names the node " + template.node}
-	case template.node != "":
-		return Forecast{Yes, habit + "; replacements that name this node come here too"}
-	case q.unscheduled && !known:
-		return Forecast{Yes, habit + "; if replacements name this node, as this pod probably did, they come here too"}
-	case q.schedulerWouldReturn():
-		return Forecast{Yes, habit + "; the scheduler sees nothing wrong with this node, and may pick it every time"}
-	case !q.usesScheduler():
-		q.wantOwner()
-		return Forecast{Maybe, habit + "; the scheduler would now keep a replacement off this node, but the input does not show whether the template sets nodeName"}
-	}
-	return Forecast{No, habit + ", but the scheduler would now keep a replacement off this node"}
 }

@@ -30,14 +30,11 @@ func TestGroupSpeaksForEachMember(t *testing.T) {
 		p := pod(fmt.Sprint("api-", i), 0, selects([]string{"a", "a", "b"}[i%3]), failed("NodeAffinity", ""), ownedBy("ReplicaSet", "api"))
 		p.Spec.NodeName = inv.Objects.Nodes[i%2].Name
 		inv.Objects.Pods = append(inv.Objects.Pods, p)
-		if i%4 == 1 {
-			withEvent(inv, p.Name, eventScheduled, "", 0)
-		}
 	}
 	answers := func(e Explanation) string { return fmt.Sprintln(e.Cause, e.Certainty, e.Retry.Answer, e.Loop.Answer) }
 	groups := explainAll(t, inv, Query{})
-	if len(groups) != 3 {
-		t.Errorf("%d groups, want 3", len(groups))
+	if len(groups) != 2 {
+		t.Errorf("%d groups, want 2", len(groups))
 	}
 	for _, group := range groups {
 		for _, name := range group.Pods {
@@ -77,8 +74,30 @@ func TestRunsOfACronJobAreOneGroup(t *testing.T) {
 		}
 	}
 
-	table := Parse("report-29000000-x2x4k 0/1 OutOfcpu 0 5m\nreport-29000001-b7wqz 0/1 OutOfcpu 0 4m")
+	table := parse("report-29000000-x2x4k 0/1 OutOfcpu 0 5m\nreport-29000001-b7wqz 0/1 OutOfcpu 0 4m")
 	if e := explainOne(t, cluster(), Query{Text: table}); len(e.Pods) != 2 {
 		t.Errorf("a table's group has %q", e.Pods)
+	}
+}
+
+func TestOneLoopIsOneGroup(t *testing.T) {
+	inv := cluster(pod("db", 3000))
+	for i, suffix := range []string{"bbbbb", "ccccc", "ddddd", "fffff"} {
+		// The sums differ by the pods that had just been refused.
+		p := pod("api-7d9c-"+suffix, 2000, rejected(3000+int64(i)*700), came(i), ownedBy("ReplicaSet", "api-7d9c"))
+		inv.Objects.Pods = append(inv.Objects.Pods, p)
+	}
+	withEvent(inv, "api-7d9c-bbbbb", eventScheduled, "Successfully assigned shop/api-7d9c-bbbbb to node-a", 0)
+	withEvent(inv, "api-7d9c-ccccc", "OutOfcpu", "", 1)
+	withEvent(inv, "api-7d9c-ggggg", "OutOfcpu", shortOfCPU, 4) // deleted since
+	if e := explainOne(t, inv, Query{}); len(e.Pods) != 5 || e.Pod != "shop/api-7d9c-bbbbb" {
+		t.Errorf("example %s of %q", e.Pod, e.Pods)
+	}
+}
+
+func TestPasteKeepsItsCount(t *testing.T) {
+	text := parse("api-x2x4k 0/1 OutOfcpu 0 5m\napi-b7wqz 0/1 OutOfcpu 0 4m\n\nMessage: " + shortOfCPU)
+	if e := explainOne(t, cluster(), Query{Text: text}); len(e.Pods) != 2 || e.Refusal.Message != shortOfCPU {
+		t.Errorf("pods %q, message %q", e.Pods, e.Refusal.Message)
 	}
 }

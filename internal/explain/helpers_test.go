@@ -127,3 +127,11 @@ func expect(t *testing.T, e Explanation, cause Cause, certainty Certainty, menti
 		t.Errorf("got %s (%s), want %s (%s) with %q in:\n%s", e.Cause, e.Certainty, cause, certainty, mention, text)
 	}
 }
+
+func parse(text string) *Text {
+	var t Text
+	if err := t.Read(strings.NewReader(text), nil); err != nil {
+		panic(err)
+	}
+	return &t
+}

@@ -19,6 +19,8 @@ import (
 // inquiry is the work on one incident.
 type inquiry struct {
 	*incident
+	// series holds the incident and the others of its loop.
+	series   []*incident
 	history  *history
 	pipeline *lifecycle.Pipeline
 	// today is nil if the node is not known.
@@ -29,29 +31,36 @@ type inquiry struct {
 	unscheduled bool
 	// holderUnknown says that nothing in the input had what the pod needed.
 	holderUnknown bool
+	// pluginDown says that the pod of the device plugin is not ready.
+	pluginDown bool
+	// successor is a later pod of the owner that got in, or nil.
+	successor *v1.Pod
 
 	statements []Statement
 	fetch      []string
 }
 
-func (h *history) investigate(in *incident, pipeline *lifecycle.Pipeline) Explanation {
-	q := &inquiry{incident: in, history: h, pipeline: pipeline, today: h.node(in.node)}
-	fate := in.refusal.fate()
-	if in.resize {
-		fate = ResizeRefused
-	}
-	q.judgeAgain(fate)
+// investigate looks into the first of a series of incidents.
+func (h *history) investigate(series []*incident, pipeline *lifecycle.Pipeline) *inquiry {
+	q := &inquiry{incident: series[0], series: series, history: h, pipeline: pipeline, today: h.node(series[0].node)}
+	q.judgeAgain(q.fate())
 	q.provenance()
 	q.restart()
 	q.byKind()
-	if fate == Rejected {
+	if q.fate() == Rejected {
 		q.placement()
+		q.findSuccessor()
+		q.otherFindings()
 	}
+	return q
+}
+
+func (q *inquiry) explanation() Explanation {
 	e := Explanation{
-		Pod: in.pod.String(), Node: in.node, Owner: in.owner, Time: in.at, Fate: fate, Refusal: in.refusal,
-		Recorded: in.record != nil, Now: q.now,
+		Pod: q.pod.String(), Node: q.node, Owner: q.owner, Time: q.at, Fate: q.fate(), Refusal: q.refusal,
+		Recorded: q.record != nil, Now: q.now,
 	}
-	switch fate {
+	switch e.Fate {
 	case Rejected:
 		e.Retry = q.retry()
 		e.Loop = q.loop(e.Retry.Answer)
@@ -60,7 +69,7 @@ func (h *history) investigate(in *incident, pipeline *lifecycle.Pipeline) Explan
 	}
 	e.Cause, e.Certainty = conclude(q.statements)
 	e.Certainty = q.capped(e.Certainty)
-	if e.Certainty != Proved && fate == Rejected && in.record == nil && in.node != "" {
+	if e.Certainty != Proved && e.Fate == Rejected && q.record == nil && q.node != "" {
 		q.wantRecord()
 	}
 	e.Statements, e.Fetch = q.statements, q.fetch
@@ -113,7 +122,7 @@ func (q *inquiry) restate(cause Cause, format string, args ...any) {
 
 // capped keeps what rests on a guessed pod or node from passing as proved.
 func (q *inquiry) capped(certainty Certainty) Certainty {
-	if certainty == Proved && (q.guessedPod || q.guessedNode) {
+	if certainty == Proved && (q.guessedPod || q.nodeClue != "") {
 		return Likely
 	}
 	return certainty
@@ -122,12 +131,12 @@ func (q *inquiry) capped(certainty Certainty) Certainty {
 func (q *inquiry) provenance() {
 	switch {
 	case q.guessedPod:
-		q.say(Likely, "", "the text names no pod; this one was refused in the same words")
-	case q.guessedNode:
-		q.say(Likely, "", "the text names no node; %s is the only one in the state", q.node)
+		q.say(Likely, "", "the message names no pod; this one was refused alike")
+	case q.nodeClue != "":
+		q.say(Likely, "", "nothing names the node; it is taken to be %s, since %s", q.node, q.nodeClue)
 	}
 	if q.guessedOwner {
-		q.say(Likely, "", "by its name, the pod's Job is a run of %s", q.owner)
+		q.say(Likely, "", "by its name, the pod belongs to %s", q.owner)
 	}
 	switch {
 	case q.then == nil:
@@ -139,8 +148,8 @@ func (q *inquiry) provenance() {
 	current := q.history.object(podRef{namespace: q.pod.namespace, name: q.pod.name})
 	switch {
 	case q.namesake != nil && q.object == nil:
-		q.say(Likely, "", "the pod of this name in the state (%s) is a later one, and its spec says nothing of this refusal", cmp.Or(q.namesake.Status.Phase, v1.PodPending))
-	case current != nil && !q.resize && current.Status.Phase == v1.PodRunning:
+		q.say(Unknown, "", "nothing shows that the state's pod of this name (%s) is the one refused, so its spec is not used", cmp.Or(q.namesake.Status.Phase, v1.PodPending))
+	case current != nil && q.object != nil && !q.resize && current.Status.Phase == v1.PodRunning:
 		q.say(Proved, "", "a pod of this name is running now, so this is about an earlier attempt")
 	}
 }
@@ -192,14 +201,17 @@ func (q *inquiry) finding(d *lifecycle.Decision) *predicates.Finding {
 	return nil
 }
 
-// evidence returns the finding behind the refusal, from the record if there is
-// one, with a word for when it held.
-func (q *inquiry) evidence() (f *predicates.Finding, when string) {
-	if f := q.finding(q.then); f != nil {
-		return f, "then"
+// evidence returns the decision that shows the refusal best, which may be nil,
+// with a word for when it held.
+func (q *inquiry) evidence() (d *lifecycle.Decision, when string) {
+	if q.finding(q.then) != nil {
+		return q.then, "then"
 	}
-	return q.finding(q.now), "now"
+	return q.now, "now"
 }
+
+// knowsHolders reports whether the input has the node with all its pods.
+func (q *inquiry) knowsHolders() bool { return q.today != nil && q.today.complete }
 
 func (q *inquiry) want(command string) {
 	if command != "" && !slices.Contains(q.fetch, command) {
@@ -209,13 +221,20 @@ func (q *inquiry) want(command string) {
 
 func (q *inquiry) nodeWord() string { return words.ShellWord(cmp.Or(q.node, "NODE")) }
 
+func (q *inquiry) namespaceWord() string {
+	return words.ShellWord(cmp.Or(q.pod.namespace, "NAMESPACE"))
+}
+
 func (q *inquiry) wantState() {
-	q.want("kubectl get nodes,pods,events -A -o yaml > state.yaml  # for --state")
+	comment := "for --state"
+	if q.history.inv.PodsOf != "" {
+		comment += ", by someone who may read the whole cluster"
+	}
+	q.want("kubectl get nodes,pods,events -A -o yaml > state.yaml  # " + comment)
 }
 
 func (q *inquiry) wantOwner() {
-	namespace := words.ShellWord(cmp.Or(q.pod.namespace, "NAMESPACE"))
-	q.want("kubectl get -n " + namespace + " " + words.ShellWord(q.owner) + " -o yaml > owner.yaml  # for another --state")
+	q.want("kubectl get -n " + q.namespaceWord() + " " + words.ShellWord(q.owner) + " -o yaml > owner.yaml  # for another --state")
 }
 
 func (q *inquiry) wantJournal() {
@@ -245,6 +264,8 @@ func (q *inquiry) missing() string {
 	}
 	if q.today == nil {
 		parts = append(parts, "its node as it is now")
+	} else if !q.today.complete {
+		parts = append(parts, "some of the node's pods")
 	}
 	return "the input lacks " + strings.Join(parts, " and ")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/predicates"
 )
 
@@ -66,6 +67,9 @@ func (q *inquiry) byKind() {
 		q.pressure()
 	case KindTopology, KindSMT, KindExclusiveCPUs, KindPinnedMemory, KindTooFewDevices, KindUnhealthyDevices:
 		q.managers()
+		q.devicePlugin()
+	case KindPluginError:
+		q.devicePlugin()
 	case KindPreempted:
 		q.preempted()
 	case KindAmbiguous, KindOther:
@@ -75,22 +79,46 @@ func (q *inquiry) byKind() {
 	}
 }
 
-// quoteEvidence gives the finding behind the refusal, and reports whether there is one.
+// quoteEvidence gives every finding behind the refusal, and reports whether there is one.
 func (q *inquiry) quoteEvidence() bool {
-	f, when := q.evidence()
-	if f == nil {
+	d, when := q.evidence()
+	if q.finding(d) == nil {
 		return false
 	}
+	for _, f := range d.Findings {
+		if f.Reason == q.refusal.Reason {
+			q.quote(f, when, "")
+		}
+	}
+	return true
+}
+
+// otherFindings gives the refusals that the kubelet's first one hides.
+func (q *inquiry) otherFindings() {
+	if q.now == nil || q.replacedHere() {
+		return
+	}
+	for _, f := range q.now.Findings {
+		// A failed preemption only repeats the shortages.
+		if f.Reason != q.refusal.Reason && f.Check != lifecycle.PreemptionCheck {
+			q.quote(f, "now", ", for "+f.Reason)
+		}
+	}
+}
+
+func (q *inquiry) quote(f predicates.Finding, when, what string) {
+	if f.Severity != predicates.Rejection || f.Evidence == nil {
+		return
+	}
 	text := f.Evidence.String()
-	if note, ok := f.Evidence.(predicates.Note); ok && note.Field != "" {
-		text = note.Field + ": " + text
+	if detail, ok := f.Evidence.(predicates.Note); ok && detail.Field != "" {
+		text = detail.Field + ": " + text
 	}
 	certainty := Proved
 	if when == "now" && q.assumption(f.Check) != "" {
 		certainty = Likely
 	}
-	q.say(certainty, "", "%s: %s", when, text)
-	return true
+	q.say(certainty, "", "%s%s: %s", when, what, text)
 }
 
 func (q *inquiry) undecoded() {
@@ -151,13 +179,13 @@ func (q *inquiry) taint() {
 }
 
 func (q *inquiry) hostPort() {
-	f, when := q.evidence()
-	if f != nil {
+	d, when := q.evidence()
+	if f := q.finding(d); f != nil {
 		if conflict, ok := f.Evidence.(predicates.PortConflict); ok && q.portHolder(conflict, when) {
 			return
 		}
 	}
-	if q.object == nil || q.today == nil {
+	if q.object == nil || !q.knowsHolders() {
 		q.say(Unknown, "", "which pod held the port: %s", q.missing())
 		return
 	}
@@ -221,7 +249,7 @@ func (q *inquiry) preempted() {
 	}
 	var arrivals []string
 	for _, pod := range q.history.podsOn[q.node] {
-		if at := q.killed(); footprint.IsCritical(pod) && !q.pod.mayBe(refOf(pod)) && arrival(pod).Sub(at).Abs() <= lingering {
+		if at := q.ended(); footprint.IsCritical(pod) && !q.pod.mayBe(refOf(pod)) && arrival(pod).Sub(at).Abs() <= lingering {
 			arrivals = append(arrivals, footprint.Name(pod))
 		}
 	}

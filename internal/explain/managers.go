@@ -22,8 +22,8 @@ func (q *inquiry) managers() {
 		if q.history.inv.FactsOf(q.node).Checkpoints == nil && q.record == nil {
 			q.say(Unknown, "", "what was free and who held the rest: that takes the kubelet's checkpoints and the host's topology")
 			q.wantHost()
-		} else if q.now != nil && q.now.Verdict == lifecycle.Admit {
-			q.say(Proved, "", "the managers can place the pod now")
+		} else if q.now != nil && q.now.Verdict == lifecycle.Admit && q.today.complete {
+			q.say(Proved, "", "by the kubelet's checkpoints, the managers can place the pod now")
 			q.departedHolders()
 		}
 		return
@@ -42,7 +42,7 @@ func (q *inquiry) managers() {
 func (q *inquiry) managerFigures() {
 	switch f := q.refusal.Figures; {
 	case f.Requested == nil:
-	case f.CPUsPerCore != nil && f.Available == nil:
+	case q.refusal.isPartOfCore():
 		q.restate("", "a container asks %d CPUs, and a core has %d: request a multiple of that", *f.Requested, *f.CPUsPerCore)
 	case f.CPUsPerCore != nil:
 		q.restate("", "a container asks %d CPUs, and only %d were on wholly free cores", *f.Requested, *f.Available)
@@ -113,8 +113,15 @@ func (q *inquiry) departedHolders() {
 			names = append(names, d.ref.String()+" ("+d.role(q.at)+")")
 		}
 	}
-	if len(names) > 0 && q.refusal.Kind != KindUnhealthyDevices {
+	switch {
+	case q.refusal.Kind == KindUnhealthyDevices || q.refusal.isPartOfCore():
+		// No other pod is to blame.
+	case len(names) > 0:
 		q.say(Likely, StillHeld, "what it needed was held by %s", words.Some(names, listed))
+	default:
+		q.holderUnknown = true
+		q.say(Unknown, "", "who held the rest then: no pod in the input did. It may have been deleted, and the kubelet can go on counting "+
+			"its share in memory, which no checkpoint shows; if new pods fail alike, a kubelet restart clears that ('nodefit preflight' first)")
 	}
 }
 

@@ -18,6 +18,8 @@ import (
 type nodeHistory struct {
 	kubelet, scheduler *nodestate.State
 	rules              footprint.Rules
+	// complete is false if some of its pods may be missing from the input.
+	complete bool
 	// active holds the API's unfinished pods by namespace/name.
 	active map[string]*v1.Pod
 	// departed is in order of departure. Of those, undated left at an unknown
@@ -35,7 +37,7 @@ type departure struct {
 	rejected   bool
 }
 
-// node returns nil for a node of which the Node or the pods are not known.
+// node returns nil for a node whose Node is not known.
 func (h *history) node(name string) *nodeHistory {
 	if n, ok := h.nodes[name]; ok {
 		return n
@@ -43,13 +45,16 @@ func (h *history) node(name string) *nodeHistory {
 	node, facts := h.inv.Node(name), h.inv.FactsOf(name)
 	// With nothing else to go by, the inventory takes a record for the present.
 	recorded := slices.ContainsFunc(h.inv.Rejections, func(r inventory.Rejection) bool { return r.State.Node() == node })
-	if node == nil || recorded || !h.inv.HasAllPods(node.Name) || facts.Unreadable[nodestate.SourceNode] != "" {
+	if node == nil || recorded || facts.Unreadable[nodestate.SourceNode] != "" {
 		h.nodes[name] = nil
 		return nil
 	}
-	pods := h.podsOn[name]
+	pods, nextInLoop := splitNextInLoop(h.podsOn[name])
 	n := &nodeHistory{kubelet: nodestate.New(node, pods, facts), scheduler: scheduler.NewState(node, pods, facts), active: map[string]*v1.Pod{}}
-	n.rules, n.departed = rulesOf(n.kubelet), h.deletedFrom(name)
+	n.rules, n.departed, n.complete = rulesOf(n.kubelet), h.deletedFrom(name), h.inv.HasAllPods(name)
+	for _, pod := range nextInLoop {
+		n.departed = append(n.departed, departure{ref: refOf(pod), object: pod, came: arrival(pod), rejected: true})
+	}
 	for _, pod := range pods {
 		if footprint.IsFinished(pod) {
 			n.departed = append(n.departed, departureOf(pod))
@@ -67,6 +72,25 @@ func (h *history) node(name string) *nodeHistory {
 	}
 	h.nodes[name] = n
 	return n
+}
+
+// splitNextInLoop sets apart the bound replacements of refused pods. While a
+// controller loops there is nearly always one, and it holds nothing.
+func splitNextInLoop(all []*v1.Pod) (others, next []*v1.Pod) {
+	refused := map[workloadRef]bool{}
+	for _, pod := range all {
+		if controller := controllerOf(pod); controller != "" && footprint.IsFinished(pod) && departureOf(pod).rejected {
+			refused[workloadRef{pod.Namespace, controller}] = true
+		}
+	}
+	for _, pod := range all {
+		if awaitsKubelet(pod) && refused[workloadRef{pod.Namespace, controllerOf(pod)}] {
+			next = append(next, pod)
+		} else {
+			others = append(others, pod)
+		}
+	}
+	return others, next
 }
 
 func rulesOf(state *nodestate.State) footprint.Rules {
@@ -170,6 +194,8 @@ func (d departure) role(at time.Time) string {
 	switch {
 	case d.rejected && d.object == nil:
 		return "just rejected, since deleted"
+	case d.rejected && awaitsKubelet(d.object):
+		return "bound, with no verdict yet"
 	case d.rejected:
 		return "just rejected"
 	case d.object == nil:
@@ -182,7 +208,7 @@ func (d departure) role(at time.Time) string {
 
 // hiddenStatic reports whether a counted pod is static and had no mirror pod at a time.
 func (n *nodeHistory) hiddenStatic(pod *v1.Pod, at time.Time) bool {
-	if !footprint.IsStatic(pod) {
+	if !footprint.IsStatic(pod) || !n.complete {
 		return false
 	}
 	mirror := n.active[footprint.Name(pod)]

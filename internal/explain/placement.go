@@ -3,26 +3,27 @@ package explain
 import (
 	"slices"
 	"strings"
-	"time"
 
 	v1 "k8s.io/api/core/v1"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
 
-	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/scheduler"
 	"github.com/nodefit/nodefit/internal/words"
 )
 
-func (q *inquiry) scheduled() bool { return q.history.event(q.incident, eventScheduled) != nil }
+func (q *inquiry) scheduled() bool { return q.history.latestEvent(q.incident, eventScheduled) != nil }
 
 // placement asks how the pod came to be on a node that refused it.
 func (q *inquiry) placement() {
 	switch owner, _ := q.history.workload(q.pod.namespace, q.owner); {
-	case q.object != nil && footprint.IsStatic(q.object):
+	case q.static:
 		q.say(Proved, "", "it is a static pod, which no scheduler places")
 		return
 	case q.scheduled():
+		if name := customScheduler(q.object); name != "" {
+			q.say(Proved, "", "the scheduler %s placed it, and may count and filter otherwise than the default one", name)
+		}
 	case owner.node != "" && owner.node == q.node:
 		certainty := Proved
 		if q.guessedOwner {
@@ -30,11 +31,14 @@ func (q *inquiry) placement() {
 		}
 		q.say(certainty, q.causeIfSchedulerKnows(), "no scheduler placed it: the template of %s sets nodeName", q.owner)
 	case q.ran != "" || q.object == nil:
-	case q.history.event(q.incident, q.refusal.Reason) != nil:
+	case q.history.latestEvent(q.incident, q.refusal.Reason) != nil:
 		q.unscheduled = true
 		q.say(Likely, q.causeIfSchedulerKnows(), "no scheduler placed it, so it came with spec.nodeName: its Events have the refusal, but no Scheduled")
 	case q.finding(q.now) != nil && q.causeIfSchedulerKnows() != "" && !q.usesScheduler() && !q.explained():
 		q.say(Unknown, "", "whether a scheduler placed it or it came with spec.nodeName: the input has none of its Events")
+	}
+	if name := customScheduler(q.object); name != "" && !q.scheduled() {
+		q.say(Proved, "", "its schedulerName is %s, which may count and filter otherwise than the default scheduler", name)
 	}
 	q.tolerations()
 }
@@ -117,12 +121,4 @@ func (q *inquiry) pressedBeforeCreation() bool {
 // schedulerWouldReturn reports whether the scheduler's filters pass the node today.
 func (q *inquiry) schedulerWouldReturn() bool {
 	return len(scheduler.Filter(q.now.Pod, q.withoutSubject(q.today.scheduler))) == 0
-}
-
-// killed returns when a pod that had been running was stopped, or a zero time.
-func (q *inquiry) killed() time.Time {
-	if q.at.IsZero() && q.object != nil {
-		return departureOf(q.object).went
-	}
-	return q.at
 }

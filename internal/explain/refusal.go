@@ -2,6 +2,7 @@ package explain
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -57,7 +58,7 @@ func decode(reason, text string) (Refusal, bool) {
 		message = text
 	}
 	refusal, known := byReason(reason)
-	refusal.Message = message
+	refusal.Message = fmt.Sprintf("%.*s", maxMessage, message)
 	return refusal, known || prefixed
 }
 
@@ -127,6 +128,11 @@ func (r Refusal) fate() Fate {
 		return ResizeRefused
 	}
 	return Rejected
+}
+
+// isPartOfCore reports whether the pod asks a number of CPUs that is no whole cores.
+func (r Refusal) isPartOfCore() bool {
+	return r.Figures.CPUsPerCore != nil && r.Figures.Available == nil
 }
 
 // repeats reports whether two refusals are the same but for a missing message.

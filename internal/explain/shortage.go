@@ -24,20 +24,36 @@ func (q *inquiry) shortage() {
 	stated := predicates.Shortage{Resource: f.Resource, Requested: *f.Requested, Used: *f.Used, Allocatable: *f.Allocatable}
 	// With the node at hand, a full node explains nothing until the sum is accounted for.
 	cause := NoRoom
-	if q.today != nil && q.record == nil && stated.Requested <= stated.Allocatable {
+	if q.knowsHolders() && q.record == nil && stated.Requested <= stated.Allocatable {
 		cause = ""
 	}
 	q.restate(cause, "%s: %s (the message's \"capacity\" is allocatable)", f.Resource, stated)
+	q.ownOverhead(stated)
 	q.capacity(stated)
 	switch {
 	case stated.Requested > stated.Allocatable:
 		// No other pod is to blame.
 	case q.record != nil:
 		q.recordedHolders(stated)
-	case q.today != nil:
+	case q.knowsHolders():
 		q.reconstruct(stated)
 	default:
 		q.say(Unknown, "", "which pods held the %s: %s", q.amount(stated.Used), q.missing())
+	}
+}
+
+// ownOverhead points out the part of the request that no container shows.
+func (q *inquiry) ownOverhead(stated predicates.Shortage) {
+	if q.object == nil {
+		return
+	}
+	overhead := footprint.Amount(stated.Resource, q.object.Spec.Overhead[stated.Resource])
+	if overhead <= 0 {
+		return
+	}
+	q.say(Proved, "", "that includes its own overhead of %s, from its RuntimeClass", q.amount(overhead))
+	if name := customScheduler(q.object); name != "" && q.scheduled() && overhead >= stated.Missing() {
+		q.say(Likely, CountedDifferently, "without the overhead it fits, so %s may have left that out", name)
 	}
 }
 
@@ -98,7 +114,7 @@ func (q *inquiry) since(pod *v1.Pod) string {
 		return "finishing"
 	case pod.DeletionTimestamp != nil:
 		return "terminating"
-	case q.today == nil:
+	case !q.knowsHolders():
 		return ""
 	case footprint.IsStatic(pod):
 		return "" // a mirror's absence proves nothing
@@ -161,10 +177,10 @@ func (q *inquiry) excess(holder nodestate.Holder) Share {
 	case footprint.IsStatic(holder.Pod):
 		share.Why = "its manifest asks more than its mirror pod"
 	case share.Amount <= 0:
-		// Schedulers of another release, or of another make, may add these up differently.
+		// A scheduler of another make may add these up differently.
 		steady := *pod
 		steady.Spec.InitContainers = nil
-		if plain := rules.Requested(&steady, nil); q.scheduled() {
+		if plain := rules.Requested(&steady, nil); q.scheduled() && customScheduler(q.object) != "" {
 			share.Amount, share.Why = holder.Amount-plain.Of(name), "init containers and sidecars, if that scheduler leaves them out"
 		}
 	}

@@ -51,8 +51,8 @@ func (r podRef) family() string {
 	return r.namespace + "/" + generatedSuffix.ReplaceAllString(r.name, "-*")
 }
 
-// happening is an Event, or a log line that tells the same.
-type happening struct {
+// event is an Event, or a log line that tells the same.
+type event struct {
 	// pod is zero for one that concerns the node.
 	pod             podRef
 	node            string
@@ -63,89 +63,103 @@ type happening struct {
 
 // The reasons of Events that bear on a refusal.
 const (
-	eventStarting  = "Starting"
-	eventRebooted  = "Rebooted"
-	eventScheduled = "Scheduled"
-	eventStarted   = "Started"
-	eventKilling   = "Killing"
+	eventStarting      = "Starting"
+	eventRebooted      = "Rebooted"
+	eventScheduled     = "Scheduled"
+	eventUnschedulable = "FailedScheduling"
+	eventStarted       = "Started"
+	eventKilling       = "Killing"
 )
 
 // onCalendar is false for klog headers and the ages in tables, which give no
 // year or zone. Such times can be compared only with others of the same text.
 func onCalendar(t time.Time) bool { return t.Year() > 1970 }
 
-func happeningOf(event *v1.Event) happening {
-	h := happening{reason: event.Reason, message: event.Message, node: event.Source.Host}
-	h.at = cmp.Or(event.LastTimestamp.Time, event.EventTime.Time, event.FirstTimestamp.Time, event.CreationTimestamp.Time)
-	if event.Series != nil {
-		h.at = cmp.Or(event.Series.LastObservedTime.Time, h.at)
+func eventOf(stored *v1.Event) event {
+	e := event{reason: stored.Reason, message: stored.Message, node: stored.Source.Host}
+	e.at = cmp.Or(stored.LastTimestamp.Time, stored.EventTime.Time, stored.FirstTimestamp.Time, stored.CreationTimestamp.Time)
+	if stored.Series != nil {
+		e.at = cmp.Or(stored.Series.LastObservedTime.Time, e.at)
 	}
-	if event.ReportingController == "kubelet" {
-		h.node = cmp.Or(h.node, event.ReportingInstance)
+	if stored.ReportingController == "kubelet" {
+		e.node = cmp.Or(e.node, stored.ReportingInstance)
 	}
-	switch object := event.InvolvedObject; object.Kind {
+	switch object := stored.InvolvedObject; object.Kind {
 	case "Pod":
-		h.pod = podRef{object.Namespace, object.Name, object.UID}
+		e.pod = podRef{object.Namespace, object.Name, object.UID}
 	case "Node":
-		h.node = object.Name
+		e.node = object.Name
 	}
-	return h
+	return e
 }
 
-func (h happening) isKubeletStart() bool {
+func (e event) isKubeletStart() bool {
 	// kube-proxy reports "Starting" for the Node too.
-	return h.pod.name == "" && (h.reason == eventRebooted || h.reason == eventStarting && strings.Contains(h.message, "kubelet"))
+	return e.pod.name == "" && (e.reason == eventRebooted || e.reason == eventStarting && strings.Contains(e.message, "kubelet"))
 }
 
 // assignedNode returns the node that a Scheduled event names, or "".
-func (h happening) assignedNode() string {
-	if i := strings.LastIndex(h.message, " to "); h.reason == eventScheduled && i >= 0 {
-		return h.message[i+len(" to "):]
+func (e event) assignedNode() string {
+	if i := strings.LastIndex(e.message, " to "); e.reason == eventScheduled && i >= 0 {
+		return e.message[i+len(" to "):]
 	}
 	return ""
 }
 
 // sighting is one report of a refusal.
 type sighting struct {
-	pod         podRef
-	node, owner string
-	refusal     Refusal
-	resize      bool
-	at          time.Time
+	pod  podRef
+	node string
+	// controller is the pod's own, as Kind/name.
+	controller string
+	refusal    Refusal
+	resize     bool
+	at         time.Time
 	// roughTime says that at is the pod's start time, which is the time of the
 	// refusal only if the pod never ran.
 	roughTime bool
 	// preemptor is the critical pod that this one was killed for, if known.
 	preemptor string
+	// object is the pod, or nil if only its name is known.
+	object *v1.Pod
+	// foreign says that this comes from text, which may be about another cluster.
+	foreign bool
 }
 
 // isOf reports whether a pod with the sighting's name is the one refused. Names
-// come back, a StatefulSet's at once, and the later pod may have another spec.
+// come back, a StatefulSet's at once, and other clusters have them too.
 func (s sighting) isOf(pod *v1.Pod) bool {
 	if s.pod.uid != "" && pod.UID != "" {
 		return true
 	}
 	own, refused := sightingIn(pod)
 	switch created := pod.CreationTimestamp.Time; {
+	case !sameHost(s.node, pod.Spec.NodeName):
+		return false
 	case refused && agree(own.refusal.Reason, s.refusal.Reason):
 		return true
+	case s.foreign && (s.node == "" || pod.Spec.NodeName == ""):
+		return false
 	case onCalendar(s.at) && !created.IsZero():
 		return created.Sub(s.at) <= clockSlack
 	}
 	return s.resize || pod.Status.Phase != v1.PodRunning && !footprint.IsFinished(pod)
 }
 
-// sighting returns the refusal that a happening reports, if it does.
-func (h happening) sighting() (sighting, bool) {
-	s := sighting{pod: h.pod, node: h.node, at: h.at}
-	if h.reason == "ResizeDeferred" || h.reason == "ResizeInfeasible" {
-		s.refusal, s.resize = decodeResizeEvent(h.message), true
+// sameHost allows for a journal, which gives a host's name without its domain.
+func sameHost(host, node string) bool { return agree(host, node) || strings.HasPrefix(node, host+".") }
+
+// sighting returns the refusal that an event reports, if it does.
+func (e event) sighting() (sighting, bool) {
+	s := sighting{pod: e.pod, node: e.node, at: e.at}
+	if e.reason == "ResizeDeferred" || e.reason == "ResizeInfeasible" {
+		s.refusal, s.resize = decodeResizeEvent(e.message), true
 		return s, true
 	}
-	if _, known := byReason(h.reason); !known {
+	if _, known := byReason(e.reason); !known {
 		return s, false
 	}
-	s.refusal, _ = decode(h.reason, h.message)
+	s.refusal, _ = decode(e.reason, e.message)
 	return s, true
 }
 
@@ -164,7 +178,7 @@ func decodeResizeEvent(message string) Refusal {
 
 // sightingIn returns the refusal that a pod's status reports, if it does.
 func sightingIn(pod *v1.Pod) (s sighting, ok bool) {
-	s = sighting{pod: refOf(pod), node: pod.Spec.NodeName}
+	s = sighting{pod: refOf(pod), node: pod.Spec.NodeName, object: pod}
 	if footprint.IsFinished(pod) {
 		s.refusal, ok = decode(pod.Status.Reason, pod.Status.Message)
 		if start := pod.Status.StartTime; start != nil && s.refusal.fate() == Rejected {

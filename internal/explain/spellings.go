@@ -89,8 +89,8 @@ var spellings = []spelling{
 
 	// Old kubelets began a refusal like an eviction, but with conditions in brackets.
 	spell(KindPressure, reasonEvicted, "Pressure", `(?:The node (?:had condition|was low on resource)|node has conditions): \[(?P<conditions>[^\]]*)\]\.?`),
-	spell(KindEviction, reasonEvicted, "low on resource", `The node was low on resource: <resource>.*`),
-	spell(KindEviction, reasonEvicted, "exceed", `(?:Container \S+ exceeded its local ephemeral storage limit|Pod ephemeral local storage usage exceeds|Usage of EmptyDir volume \S+ exceeds).*`),
+	spell(KindEviction, reasonEvicted, "low on resource", `The node was low on resource: <resource>\.?(?: Threshold quantity: \S+, available: \S+| (?:Container|Pod) \S+ was using \S+, (?:request is \S+, has larger consumption of|which exceeds its request of) \S+)*`),
+	spell(KindEviction, reasonEvicted, "exceed", `(?:Container \S+ exceeded its local ephemeral storage limit|Pod ephemeral local storage usage exceeds(?: the total limit of containers)?|Usage of EmptyDir volume \S+ exceeds(?: the limit)?)(?: \S*\d\S*)?`),
 	spell(KindShutdown, "NodeShutdown", "shutting down", `Pod was rejected as the node is shutting down\.?|Node is in progress of shutting down, not admitting any new pods`),
 	spell(KindShutdownKill, "Terminated", "shut", `Pod was terminated in response to imminent node shutdown\.?|Node is shutting, evicting pods`),
 	spell(KindPreempted, "Preempting", "critical pod", `Preempted in order to admit critical pod|Pod was preempted by Kubelet to accommodate a critical pod`),
@@ -104,7 +104,7 @@ var spellings = []spelling{
 	spell(KindFeature, "PodFeatureUnsupported", "node features", `Pod requires node features that are not available: \w+(?:, \w+)*`),
 	spell(KindWorkloadCapacity, "WorkloadCapacityMissing", "workload resource", `Node does not advertise the workload resource <resource> in its [\w ]+`),
 	spell(KindNodeInfo, "InvalidNodeInfo", "node info", `Kubelet cannot get node info\.?`),
-	spell(KindVolumeLimit, "VolumeAttachmentLimitExceeded", "attachment limit", `Node has reached its volume attachment limit.*`),
+	spell(KindVolumeLimit, "VolumeAttachmentLimitExceeded", "attachment limit", `Node has reached its volume attachment limit(?:, rejecting pod\.?)?(?:,? (?:unmounted|unattached|failed to process) volumes=\[[^\]]*\])*`),
 
 	spell(KindTopology, "TopologyAffinityError", "with Topology", `Resources cannot be allocated with Topology [lL]ocality`),
 	spell(KindTopology, "TopologyAffinityError", "pod-level resources failed", `(?:Pod Scope )?pod with pod-level resources failed admission [\w -]+ topology manager`),
@@ -114,12 +114,12 @@ var spellings = []spelling{
 
 	managerError(KindExclusiveCPUs, "cpus", `(?:not enough cpus available to satisfy request(?:: requested=(?P<requested>\d+), available=(?P<available>\d+))?|failed to allocate cpus)`),
 	managerError(KindPinnedMemory, "[memorymanager]", `\[memorymanager\] (?:failed to get the default NUMA affinity, no NUMA nodes with enough memory is available|failed to find [\w ]+|preferred hint violates NUMA node allocation)`),
-	managerError(KindTooFewDevices, "devices unavailable", `requested number of devices unavailable for <resource>\. Requested: (?P<requested>\d+), Available: (?P<available>\d+)`),
+	managerError(KindTooFewDevices, "devices unavailable", `requested number of devices unavailable for <resource>\. Requested: ?(?P<requested>\d+), Available: ?(?P<available>\d+)`),
 	managerError(KindUnhealthyDevices, "allocate un", `(?:(?:no healthy devices present|previously allocated devices are no longer healthy); )?(?:cannot|can't) allocate (?:unhealthy devices|unregistered device) <resource>`),
 	managerError(KindUnhealthyDevices, "Device Plugin", `[Uu]nknown Device Plugin <resource>`),
 	managerError(KindDevicesChanged, "changed request", `pod \S+ container \S+ changed request for resource \\?"?<resource>\\?"? from (?P<used>\d+) to (?P<requested>\d+)`),
 	spell(KindPreemptionFailed, reasonUnexpected, "reclaim resources", `(?:Unexpected error while attempting to recover from admission failure: )?(?:preemption: error finding a set of pods to preempt: )?no set of running pods found to reclaim resources: \[\(res: <resource>, q: (?P<missing>\d+)\)[^\]]*\]?`),
-	spell(KindPluginError, reasonUnexpected, "which is unexpected", `(?:Allocate|Update plugin resources) failed due to .*, which is unexpected`),
+	spell(KindPluginError, reasonUnexpected, "which is unexpected", `(?:Allocate|Update plugin resources) failed due to .*?, which is unexpected`),
 
 	spell(KindResizeInfeasible, "Infeasible", "enough capacity", `Node didn't have enough capacity: <resource>, requested: (?P<requested>\d+), capacity: (?P<allocatable>\d+)`),
 	spell(KindResizeInfeasible, "Infeasible", "esize", `(?:Resize is infeasible for Guaranteed Pods alongside \w+ Manager policy \S+|In-place (?:pod )?resize [\w -]*is not supported[\w ]*|Memory-backed emptyDir volume resize is [\w ]+)`),

@@ -1,218 +1,204 @@
 package explain
 
 import (
-	"cmp"
-	"regexp"
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
 	"slices"
 	"strings"
-	"time"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/objects"
 )
 
-// Text is what was found in pasted text.
+// Limits on a Text.
+const (
+	maxLineBytes = 32 << 20
+	maxTextBytes = 1 << 30
+	maxFindings  = 200_000
+	// maxUsefulLine is how much of a line is looked at, unless it is JSON.
+	maxUsefulLine = 16 << 10
+	// maxMessage bounds a message, and the text that is put together into one.
+	maxMessage = 4096
+)
+
+// Text is what was found in pasted text. The zero value is empty.
 type Text struct {
-	sightings  []sighting
-	happenings []happening
+	sightings []sighting
+	events    []event
+	// pods are those that were given as objects.
+	pods []*v1.Pod
+	// static names the pods that the kubelet's log shows to come from its manifests.
+	static []podRef
+	bytes  int
 }
 
 // Empty reports whether the text holds no refusal.
 func (t *Text) Empty() bool { return len(t.sightings) == 0 }
 
-// Parse finds the refusals in any mix of bare messages, status fragments, the
+// Read finds the refusals in any mix of bare messages, status fragments, the
 // kubelet's log, and the output of kubectl describe pod, get events and get pods.
-func Parse(text string) *Text {
-	var p parser
-	lines := strings.Split(text, "\n")
-	for i := 0; i < len(lines); i++ {
-		line := strings.TrimRight(lines[i], " \t\r")
-		// YAML folds a long message over lines that are indented further.
-		for depth := indent(line); messageField.MatchString(line) && i+1 < len(lines) && indent(lines[i+1]) > depth && len(line) < maxFolded; i++ {
-			line += " " + strings.TrimSpace(lines[i+1])
+// decoded holds the objects in the same text, or is nil.
+func (t *Text) Read(r io.Reader, decoded *objects.Set) error {
+	p := parser{margin: maxUsefulLine}
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, maxLineBytes)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		blank := len(data) - len(bytes.TrimLeft(data, "\r\n"))
+		advance, line, err := bufio.ScanLines(data[blank:], atEOF)
+		if t.bytes += blank + advance; t.bytes > maxTextBytes {
+			err = fmt.Errorf("the text is larger than the limit of %d MiB", maxTextBytes>>20)
 		}
-		p.line(line)
+		return blank + advance, line, err
+	})
+	var start strings.Builder
+	for lines.Scan() {
+		line := lines.Text()
+		if start.Len() < maxMessage {
+			start.WriteString(line[:min(len(line), maxMessage)] + "\n")
+		}
+		if p.next(line); t.findings()+p.findings() > maxFindings {
+			return fmt.Errorf("more than the limit of %d refusals and events; give a part of it, as with journalctl --since", maxFindings)
+		}
 	}
-	p.endBlock()
-	if len(p.sightings) <= 1 && len(text) < maxFolded {
-		p.unwrap(text)
+	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
+		return fmt.Errorf("a line is longer than the limit of %d MiB", maxLineBytes>>20)
+	} else if err != nil {
+		return err
 	}
-	return &p.Text
+	if p.end(); len(p.sightings) <= 1 && start.Len() < maxMessage {
+		p.unwrap(start.String())
+	}
+	if decoded != nil {
+		p.addObjects(decoded)
+	}
+	t.sightings, t.events = append(t.sightings, p.sightings...), append(t.events, p.events...)
+	t.pods, t.static = append(t.pods, p.pods...), append(t.static, p.static...)
+	return nil
 }
 
-// maxFolded bounds the length of a message that is put together from lines.
-const maxFolded = 4096
+func (t *Text) findings() int { return len(t.sightings) + len(t.events) + len(t.static) }
+
+// addObjects takes the refusals from objects. Those that their lines gave with no
+// name are the same ones.
+func (t *Text) addObjects(set *objects.Set) {
+	fromLines := len(t.sightings)
+	for _, stored := range set.Events {
+		t.addEvent(eventOf(stored))
+	}
+	for _, pod := range set.Pods {
+		if s, ok := sightingIn(pod); ok {
+			t.sightings = append(t.sightings, s)
+		}
+	}
+	if t.pods = set.Pods; len(t.sightings) > fromLines {
+		t.sightings = slices.DeleteFunc(t.sightings, func(s sighting) bool { return s.pod.name == "" })
+	}
+}
+
+func (t *Text) addEvent(e event) {
+	t.events = append(t.events, e)
+	if s, ok := e.sighting(); ok && (e.pod.name != "" || e.node == "") {
+		t.sightings = append(t.sightings, s)
+	}
+}
+
+// parser reads one text, line by line.
+type parser struct {
+	Text
+	podFields
+	// margin is the indentation of kubectl describe's own fields.
+	margin int
+	// folded is a message field that may go on in the next line.
+	folded string
+	// record holds the lines of a JSON object that has not ended yet.
+	record strings.Builder
+	// columns are the headings of the table of pods that is being read.
+	columns []string
+}
 
 func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
 
-type parser struct {
-	Text
-	// block is the pod that kubectl describe is describing, and reason and
-	// message are the fields of its status.
-	block           sighting
-	reason, message string
-	// nodeColumn is where a table of pods has its NODE, or 0.
-	nodeColumn int
+func (p *parser) next(line string) {
+	if line = strings.TrimRight(line, " \t\r"); line != "" && !p.recordLine(line) {
+		p.unfold(line)
+	}
 }
 
-func (p *parser) line(line string) {
-	if p.logLine(line) || p.field(line) || p.eventRow(line) || p.podRow(line) {
+// unfold joins a message that YAML spreads over lines that are indented further.
+func (p *parser) unfold(line string) {
+	if p.folded != "" && indent(line) > indent(p.folded) && len(p.folded) < maxMessage {
+		p.folded += " " + strings.TrimSpace(line)
 		return
 	}
-	if refusal, ok := decode(leadingReason(line), line); ok {
-		if refusal.Message == strings.TrimSpace(line) && leadingReason(line) != "" {
-			refusal.Message = ""
-		}
-		p.sightings = append(p.sightings, sighting{pod: p.block.pod, refusal: refusal, resize: strings.Contains(line, "Pod resize ")})
+	if p.endFold(); strings.Contains(line, "essage") && messageField.MatchString(line) {
+		p.folded = line
+	} else {
+		p.line(line)
 	}
 }
 
-// leadingReason returns the line if all it holds is a reason.
-func leadingReason(line string) string {
+func (p *parser) endFold() {
+	if line := p.folded; line != "" {
+		p.folded = ""
+		p.line(line)
+	}
+}
+
+func (p *parser) end() {
+	p.endRecord()
+	p.endFold()
+	p.endStatus()
+}
+
+// shortestUsefulLine is "name:" and a letter.
+const shortestUsefulLine = 6
+
+func (p *parser) line(line string) {
+	if len(line) < shortestUsefulLine || p.jsonLine(line) {
+		return
+	}
+	if line = line[:min(len(line), maxUsefulLine)]; !p.klogLine(line) && !p.field(line) && !p.eventRow(line) && !p.podRow(line) {
+		p.bareLine(line)
+	}
+}
+
+func (p *parser) bareLine(line string) {
+	reason := loneReason(line)
+	if reason != "" {
+		line = ""
+	}
+	if refusal, ok := decode(reason, line); ok {
+		s := sighting{pod: p.block.pod, refusal: refusal, resize: strings.Contains(line, "Pod resize ")}
+		if m := podMention.FindStringSubmatch(line); m != nil {
+			s.pod = refNamed(m[1])
+		}
+		p.sightings = append(p.sightings, s)
+	} else if strings.HasSuffix(line, "Starting kubelet.") || strings.HasSuffix(line, "Started kubelet") {
+		p.addEvent(event{reason: eventStarting, message: "kubelet"})
+	}
+}
+
+// loneReason returns the line if all it can hold is a reason.
+func loneReason(line string) string {
 	if line = strings.TrimSpace(line); oldReasons[line] != "" || !strings.ContainsAny(line, " \t:") {
 		return line
 	}
 	return ""
 }
 
-// unwrap reads a short text as one message that a terminal or a chat broke into lines.
+// unwrap reads a short text as one message that a terminal or a chat broke into
+// lines. A message with no known end would take in all that follows it.
 func (p *parser) unwrap(text string) {
 	refusal, ok := decode("", text)
 	switch {
-	case !ok:
+	case !ok || refusal.Kind == KindOther || refusal.Kind == KindAppArmor:
 	case p.Empty():
 		p.sightings = []sighting{{refusal: refusal}}
-	case refusal.Kind != KindOther && p.sightings[0].refusal.Kind == KindOther,
-		refusal.Figures.Requested != nil && p.sightings[0].refusal.Figures.Requested == nil:
+	case p.sightings[0].refusal.Kind == KindOther, refusal.Figures.Requested != nil && p.sightings[0].refusal.Figures.Requested == nil:
 		p.sightings[0].refusal = refusal
 	}
-}
-
-func (p *parser) happened(h happening) {
-	p.happenings = append(p.happenings, h)
-	if s, ok := h.sighting(); ok && (h.pod.name != "" || h.node == "") {
-		p.sightings = append(p.sightings, s)
-	}
-}
-
-var (
-	messageField  = regexp.MustCompile(`^(?:Message|\s*(?:- )?"?message"?):\s`)
-	describeField = regexp.MustCompile(`^(Name|Namespace|Node|Start Time|Reason|Message|Controlled By):\s+(.*)$`)
-	statusField   = regexp.MustCompile(`^\s*(?:- )?"?(reason|message)"?:\s+['"]?(.*?)['"]?,?$`)
-)
-
-// field reads a field of kubectl describe, or of a status in YAML or JSON.
-func (p *parser) field(line string) bool {
-	match := describeField.FindStringSubmatch(line)
-	if match == nil {
-		match = statusField.FindStringSubmatch(line)
-	}
-	if match == nil {
-		return false
-	}
-	switch value := match[2]; match[1] {
-	case "Name":
-		p.endBlock()
-		p.block = sighting{pod: podRef{name: value}}
-	case "Namespace":
-		p.block.pod.namespace = value
-	case "Node":
-		p.block.node, _, _ = strings.Cut(strings.TrimPrefix(value, "<none>"), "/")
-	case "Start Time":
-		p.block.at, _ = time.Parse(time.RFC1123Z, value) // a zero time is an unknown one
-		p.block.roughTime = true
-	case "Controlled By":
-		p.block.owner = value
-	case "Reason", "reason":
-		if p.reason != "" {
-			p.endBlock()
-		}
-		p.reason = value
-	default:
-		if p.message != "" {
-			p.endBlock()
-		}
-		p.message = value
-	}
-	return true
-}
-
-func (p *parser) endBlock() {
-	if refusal, ok := decode(p.reason, p.message); ok {
-		s := p.block
-		s.refusal, s.resize = refusal, p.reason == "Deferred"
-		if refusal.fate() != Rejected {
-			s.at = time.Time{}
-		}
-		p.sightings = append(p.sightings, s)
-	}
-	p.reason, p.message = "", ""
-}
-
-const (
-	agePattern    = `(\d\w*|<\w+>)(?: \(x\d+ over \S+\))?`
-	reasonPattern = `(?:Normal|Warning)\s+(Topology Affinity Error|\S+)`
-)
-
-var (
-	// [NAMESPACE] LAST-SEEN TYPE REASON OBJECT [SUBOBJECT SOURCE] MESSAGE
-	tableEvent = regexp.MustCompile(`^\s*(?:(\S+)\s+)??` + agePattern + `\s+` + reasonPattern + `\s+((?i:pod|node))/(\S+)\s*(?:spec\.\S+\s+)?(?:kubelet, (\S+)\s+)?(.*)$`)
-	// TYPE REASON AGE FROM MESSAGE
-	describedEvent = regexp.MustCompile(`^\s*` + reasonPattern + `\s+` + agePattern + `\s+(?:kubelet, (\S+)|\S+)\s+(.*)$`)
-	// [NAMESPACE] NAME READY STATUS ...
-	tablePod = regexp.MustCompile(`^\s*(?:(\S+)\s+)?(?:pod/)?(\S+)\s+\d+/\d+\s+(Topology Affinity Error|\S+)`)
-	cellGap  = regexp.MustCompile(`\s{2,}`)
-)
-
-func (p *parser) eventRow(line string) bool {
-	if !strings.Contains(line, "Normal") && !strings.Contains(line, "Warning") {
-		return false
-	}
-	if m := tableEvent.FindStringSubmatch(line); m != nil {
-		h := happening{at: ago(m[2]), reason: m[3], node: m[6], message: m[7]}
-		if strings.EqualFold(m[4], "node") {
-			h.node = m[5]
-		} else {
-			h.pod = podRef{namespace: m[1], name: m[5]}
-		}
-		p.happened(h)
-		return true
-	}
-	if m := describedEvent.FindStringSubmatch(line); m != nil {
-		h := happening{pod: p.block.pod, reason: m[1], at: ago(m[2]), message: m[4]}
-		if h.pod.name != "" {
-			h.node = cmp.Or(m[3], p.block.node)
-		}
-		p.happened(h)
-		return true
-	}
-	return false
-}
-
-// ago puts an age on a clock that is off the calendar. Ages in hours or days are
-// too coarse to put events in order, and give a zero time.
-func ago(age string) time.Time {
-	d, err := time.ParseDuration(age)
-	if err != nil || strings.HasSuffix(age, "h") {
-		return time.Time{}
-	}
-	return time.Date(1000, 1, 1, 0, 0, 0, 0, time.UTC).Add(-d)
-}
-
-func (p *parser) podRow(line string) bool {
-	if strings.Contains(line, "READY") && strings.Contains(line, "STATUS") {
-		p.nodeColumn = max(slices.Index(cellGap.Split(strings.TrimSpace(line), -1), "NODE"), 0)
-		return true
-	}
-	m := tablePod.FindStringSubmatch(line)
-	if m == nil {
-		return false
-	}
-	refusal, ok := byReason(m[3])
-	if !ok {
-		return false
-	}
-	s := sighting{pod: podRef{namespace: m[1], name: m[2]}, refusal: refusal}
-	if cells := cellGap.Split(strings.TrimSpace(line), -1); p.nodeColumn > 0 && p.nodeColumn < len(cells) {
-		s.node = strings.TrimPrefix(cells[p.nodeColumn], "<none>")
-	}
-	p.sightings = append(p.sightings, s)
-	return true
 }

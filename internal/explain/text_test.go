@@ -2,10 +2,12 @@ package explain
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/objects"
@@ -58,16 +60,50 @@ shop        db     1/1     Running    0            5m    <none>   node-a`, []str
 	"klog": {`Jan 01 10:00:00 node-a kubelet[7]: I0101 10:00:00.000001       7 allocation_manager.go:660] "Pod admission denied" podUID="u" pod="shop/api" reason="OutOfcpu" message="` + shortOfCPU + `" operation="add"
 I0101 10:00:01.000001       7 eviction_manager.go:1] "Failed to admit pod to node" pod="shop/web" nodeCondition=["DiskPressure"]`,
 		[]string{"shop/api|node-a|OutOfcpu|3000", "shop/web||Evicted|"}},
-	"old klog":        {`I0101 10:00:00.000001 7 predicate.go:1] Predicate failed on Pod: api_shop(1-2), for reason: Predicate MatchNodeSelector failed`, []string{"shop/api||NodeAffinity|"}},
-	"JSON log":        {`{"ts":1767261600000.5,"msg":"Predicate failed on Pod","v":2,"pod":{"name":"api","namespace":"shop"},"err":"` + shortOfCPU + `"}`, []string{"shop/api||OutOfcpu|3000"}},
-	"journal as JSON": {`{"_HOSTNAME":"node-a","MESSAGE":"I0101 10:00:00.1 7 a.go:1] \"Pod admission denied\" pod=\"shop/api\" reason=\"Custom\" message=\"no\""}`, []string{"shop/api|node-a|Custom|"}},
-	"nothing":         {"NAME READY STATUS\napi 1/1 Running\nReason: Completed\nI0101 10:00:00.1 7 a.go:1] \"Started kubelet\"", nil},
+	"old klog":          {`I0101 10:00:00.000001 7 predicate.go:1] Predicate failed on Pod: api_shop(1-2), for reason: Predicate MatchNodeSelector failed`, []string{"shop/api||NodeAffinity|"}},
+	"JSON log":          {`{"ts":1767261600000.5,"msg":"Predicate failed on Pod","v":2,"pod":{"name":"api","namespace":"shop"},"err":"` + shortOfCPU + `"}`, []string{"shop/api||OutOfcpu|3000"}},
+	"journal as JSON":   {`{"_HOSTNAME":"node-a","MESSAGE":"I0101 10:00:00.1 7 a.go:1] \"Pod admission denied\" pod=\"shop/api\" reason=\"Custom\" message=\"no\""}`, []string{"shop/api|node-a|Custom|"}},
+	"indented describe": {"    Name: api\n    Reason: OutOfcpu\n    Volumes:\n      Name: config", []string{"api||OutOfcpu|"}},
+	"custom columns":    {"NAME   NODE     REASON\napi    node-a   OutOfcpu\ndb     node-a   <none>", []string{"api|node-a|OutOfcpu|"}},
+	"alert":             {"FIRING pod=shop/api " + shortOfCPU, []string{"shop/api||OutOfcpu|3000"}},
+	"cut YAML": {`metadata:
+  labels:
+    name: other
+  name: api
+  namespace: shop
+  ownerReferences:
+  - apiVersion: apps/v1
+    name: api-7d9c
+spec:
+  nodeName: node-a
+...
+  reason: OutOfcpu
+apiVersion: v1
+kind: Event
+metadata:
+  name: web.17c
+reason: NodePorts`, []string{"shop/api|node-a|OutOfcpu|", "||NodePorts|"}},
+	"cut JSON": {"{\n  \"metadata\": {\n    \"name\": \"api\"\n  },\n  \"status\": {\n    \"reason\": \"OutOfcpu\",", []string{"api||OutOfcpu|"}},
+	"exported array": {`[
+  {
+    "jsonPayload": {
+      "MESSAGE": "I0101 10:00:00.1 7 a.go:1] \"Pod admission denied\" pod=\"shop/api\" reason=\"NodePorts\"",
+      "_HOSTNAME": "node-a"
+    },
+    "timestamp": "2026-01-01T10:00:00Z"
+  },
+  {
+    "textPayload": "all is well"
+  }
+]`, []string{"shop/api|node-a|NodePorts|"}},
+	"exported in one line": {`{"events":[{"timestamp":1767261600000,"message":"` + shortOfCPU + `"}]}`, []string{"||OutOfcpu|3000"}},
+	"nothing":              {"NAME READY STATUS\napi 1/1 Running\nReason: Completed\nI0101 10:00:00.1 7 a.go:1] \"Started kubelet\"", nil},
 }
 
 func TestParse(t *testing.T) {
 	for name, paste := range pastes {
 		var got []string
-		for _, s := range Parse(paste.text).sightings {
+		for _, s := range parse(paste.text).sightings {
 			used := ""
 			if s.refusal.Figures.Used != nil {
 				used = fmt.Sprint(*s.refusal.Figures.Used)
@@ -91,8 +127,8 @@ func FuzzParse(f *testing.F) {
 	}
 	states := []*inventory.Inventory{{Objects: &objects.Set{}}, cluster(pod("db", 1000), pod("api", 2000, rejected(3000)), pod("job", 2000, ended(-1)))}
 	f.Fuzz(func(t *testing.T, input string) {
-		text := Parse(input)
-		if text.Empty() {
+		text := new(Text)
+		if text.Read(strings.NewReader(input), nil) != nil || text.Empty() {
 			return
 		}
 		for _, inv := range states {
@@ -111,7 +147,64 @@ func FuzzParse(f *testing.F) {
 
 func TestReasonApartFromItsMessage(t *testing.T) {
 	status := "  - reason: PodFailed\n  message: " + shortOfCPU + "\n  reason: OutOfcpu"
-	if e := explainOne(t, &inventory.Inventory{Objects: &objects.Set{}}, Query{Text: Parse(status)}); e.Refusal.Message != shortOfCPU {
+	if e := explainOne(t, &inventory.Inventory{Objects: &objects.Set{}}, Query{Text: parse(status)}); e.Refusal.Message != shortOfCPU {
 		t.Errorf("message %q", e.Refusal.Message)
+	}
+}
+
+func TestOnlyTheMessageIsQuoted(t *testing.T) {
+	const secret = "$ kubectl --token=s3cret get pods"
+	texts := []string{"Pod was rejected: in unknown words\n" + secret, "The node was low on resource: memory. " + secret}
+	for _, known := range knownMessages {
+		texts = append(texts, secret+"\n"+known.message+"\n"+secret)
+	}
+	for _, text := range texts {
+		for _, s := range parse(text).sightings {
+			if strings.Contains(s.refusal.Message, "s3cret") {
+				t.Errorf("quoted %q", s.refusal.Message)
+			}
+		}
+	}
+}
+
+// repeating is an endless text.
+type repeating string
+
+func (r repeating) Read(p []byte) (n int, _ error) {
+	for n < len(p) {
+		n += copy(p[n:], r)
+	}
+	return n, nil
+}
+
+func TestEndlessText(t *testing.T) {
+	for want, text := range map[string]io.Reader{
+		"a line is longer":    repeating(strings.Repeat("\x00", 64)),
+		"refusals and events": repeating("OutOfcpu\n"),
+	} {
+		if err := new(Text).Read(text, nil); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	nearlyFull := Text{bytes: maxTextBytes - 1<<20}
+	if err := nearlyFull.Read(repeating("\n"), nil); err == nil || !strings.Contains(err.Error(), "the text is larger") {
+		t.Errorf("blank lines: got %v", err)
+	}
+}
+
+func TestSnapshotsKeepTheMessagesThatAreRead(t *testing.T) {
+	reasons := []string{eventScheduled, eventUnschedulable, "ResizeDeferred", "ResizeInfeasible"}
+	for _, s := range spellings {
+		if s.kind != KindShutdownKill && s.kind != KindResizeInfeasible { // no Event has their reasons
+			reasons = append(reasons, s.reason)
+		}
+	}
+	for old := range oldReasons {
+		reasons = append(reasons, old)
+	}
+	for _, reason := range reasons {
+		if !objects.KeepsMessage(&v1.Event{InvolvedObject: v1.ObjectReference{Kind: "Pod"}, Reason: reason}) {
+			t.Errorf("the message of %s is dropped", reason)
+		}
 	}
 }

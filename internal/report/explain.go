@@ -7,14 +7,17 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/explain"
+	"github.com/nodefit/nodefit/note"
 )
 
 // Explanation is the document that the explain command prints.
 type Explanation struct {
 	Header
 	// Assumptions stand in for reads that failed, and bear on every explanation.
-	Assumptions  []string    `json:"assumptions,omitempty"`
-	Explanations []Explained `json:"explanations,omitzero"`
+	Assumptions []string `json:"assumptions,omitempty"`
+	// Waiting lists the pods that have no node yet.
+	Waiting      []explain.Wait `json:"waiting,omitempty"`
+	Explanations []Explained    `json:"explanations,omitzero"`
 }
 
 // Explained is one entry of an Explanation document: a group of pods with the
@@ -38,6 +41,11 @@ type Explained struct {
 	Retry explain.Forecast `json:"retry,omitzero"`
 	Loop  explain.Forecast `json:"loop,omitzero"`
 	Fetch []string         `json:"fetch,omitempty"`
+	// ToFit is a change with which the node was found to admit the pod today.
+	ToFit string `json:"toFit,omitempty"`
+	// Stop holds commands of which each stops a loop, and Clear those that delete the Failed pods.
+	Stop  []string `json:"stop,omitempty"`
+	Clear []string `json:"clear,omitempty"`
 
 	Pods  []string `json:"pods,omitempty"`
 	Nodes []string `json:"nodes,omitempty"`
@@ -54,12 +62,21 @@ type Statement struct {
 	Topology  *Topology         `json:"topology,omitempty"`
 }
 
+// ExplainAnswer is all that the explain command found.
+type ExplainAnswer struct {
+	Explanations []explain.Explanation
+	Waiting      []explain.Wait
+	// Nothing is said if there are no explanations.
+	Nothing string
+	Notes   note.List
+}
+
 // WriteExplanations writes a document of kind Explanation.
-func WriteExplanations(w io.Writer, format Format, header Header, assumptions []string, explanations []explain.Explanation) error {
+func WriteExplanations(w io.Writer, format Format, header Header, answer ExplainAnswer) error {
 	header.APIVersion, header.Kind = APIVersion, "Explanation"
-	return encode(w, format, Explanation{Header: header, Assumptions: assumptions}, "explanations", func(yield func(Explained) bool) {
-		for i := range explanations {
-			if !yield(explainedOf(&explanations[i])) {
+	return encode(w, format, Explanation{Header: header, Assumptions: answer.Notes.Texts(), Waiting: answer.Waiting}, "explanations", func(yield func(Explained) bool) {
+		for i := range answer.Explanations {
+			if !yield(explainedOf(&answer.Explanations[i])) {
 				return
 			}
 		}
@@ -70,7 +87,7 @@ func explainedOf(e *explain.Explanation) Explained {
 	entry := Explained{
 		Pod: e.Pod, Node: e.Node, Owner: e.Owner, Time: e.Time.UTC(), Fate: e.Fate, Refusal: e.Refusal,
 		Cause: e.Cause, Certainty: e.Certainty, Summary: e.Cause.Title(), Recorded: e.Recorded,
-		Retry: e.Retry, Loop: e.Loop, Fetch: e.Fetch, Pods: e.Pods, Nodes: e.Nodes,
+		Retry: e.Retry, Loop: e.Loop, Fetch: e.Fetch, ToFit: e.ToFit, Stop: e.Stop, Clear: e.Clear, Pods: e.Pods, Nodes: e.Nodes,
 	}
 	if e.Now != nil {
 		entry.Now = &Answer{e.Now.Verdict, e.Now.Reason(), e.Now.Message()}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/explain"
 	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/note"
 )
 
 // The largest fullAccounts groups get all their statements, and the rest of the
@@ -24,23 +25,37 @@ var (
 )
 
 // Explanations writes why pods were refused, or that none was, and then what was assumed.
-func (t *Text) Explanations(explanations []explain.Explanation, nothing string, assumptions []string) {
+func (t *Text) Explanations(answer ExplainAnswer) {
+	explanations := answer.Explanations
 	if len(explanations) == 0 {
-		t.indented(0, nothing)
+		t.indented(0, answer.Nothing)
 	}
 	for i := range min(len(explanations), listedGroups) {
 		if t.verdictOn(&explanations[i]); i < fullAccounts {
 			t.explanation(&explanations[i])
 		}
 	}
-	if len(assumptions) > 0 {
-		t.paragraph()
+	t.waiting(answer.Waiting)
+	t.paragraph()
+	for _, n := range answer.Notes.Of(note.Gap) {
+		t.row(doubted, "unknown", n.Text+" ("+string(n.Code)+")")
 	}
-	for _, text := range assumptions {
-		t.row(assumes, "assumed", text)
+	for _, n := range answer.Notes.Of(note.Default) {
+		t.row(assumes, "assumed", n.Text)
 	}
 	if len(explanations) > 1 {
 		t.groupTotals(explanations)
+	}
+}
+
+func (t *Text) waiting(waits []explain.Wait) {
+	for _, w := range waits[:min(len(waits), listedNames)] {
+		t.headline("PENDING", yellow, words.Some(w.Pods, 3))
+		t.indented(2, "No kubelet has been asked yet: "+w.String())
+	}
+	if rest := len(waits) - listedNames; rest > 0 {
+		t.paragraph()
+		t.indented(0, "-o json has "+words.Count(rest, "more group")+" of Pending pods.")
 	}
 }
 
@@ -105,11 +120,24 @@ func (t *Text) explanation(e *explain.Explanation) {
 	t.paragraph()
 	t.outlook("retry", e.Retry, map[explain.Answer]string{explain.Yes: "can work", explain.No: "cannot work", explain.Maybe: "unknown"}, explain.No)
 	t.outlook("loop", e.Loop, map[explain.Answer]string{explain.Yes: "expected", explain.No: "not expected", explain.Maybe: "unknown"}, explain.Yes)
-	if len(e.Fetch) > 0 {
+	t.advice("To know more:", e.Fetch)
+	if e.ToFit != "" {
 		t.paragraph()
-		t.indented(2, "To know more:")
+		t.indented(2, "To fit: "+e.ToFit+".")
 	}
-	for _, command := range e.Fetch {
+	t.advice("To stop the loop:", e.Stop)
+	t.advice("To clear the Failed pods:", e.Clear[:min(len(e.Clear), 1)])
+	if len(e.Clear) > 1 {
+		t.indented(4, "-o json has the commands for the rest.")
+	}
+}
+
+func (t *Text) advice(title string, commands []string) {
+	if len(commands) > 0 {
+		t.paragraph()
+		t.indented(2, title)
+	}
+	for _, command := range commands {
 		t.command(4, command)
 	}
 }

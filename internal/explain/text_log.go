@@ -2,7 +2,6 @@ package explain
 
 import (
 	"cmp"
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,10 +11,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// logEntry is a line of the kubelet's log, in whichever format.
-type logEntry struct {
+// origin is where and when a line was logged. Either may be unknown.
+type origin struct {
 	host string
 	at   time.Time
+}
+
+// logEntry is a line of the kubelet's log, in whichever format.
+type logEntry struct {
+	origin
 	text string
 	// values holds a structured line's pairs. A pod is "namespace/name".
 	values map[string]string
@@ -31,41 +35,31 @@ var (
 )
 
 // logClues are in every log line that logEntry reads. A journal is long, and few lines matter.
-var logClues = []string{"Started kubelet", "Killing container", "Event occurred", "Preempting pod", "Failed to admit", "admission denied", "Resize cannot", "Predicate failed", "unexpected"}
+var logClues = []string{"Started kubelet", "Killing container", "Event occurred", "Preempting pod", "Failed to admit", "admission denied", "Resize cannot", "Predicate failed", "unexpected", `source="file"`, `source="http"`}
 
-func (p *parser) logLine(line string) bool {
-	if strings.Contains(line, ".go:") && !slices.ContainsFunc(logClues, func(clue string) bool { return strings.Contains(line, clue) }) {
+func (p *parser) klogLine(line string) bool {
+	if !strings.Contains(line, ".go:") {
+		return false
+	} else if !slices.ContainsFunc(logClues, func(clue string) bool { return strings.Contains(line, clue) }) {
 		return true
 	}
-	entry, ok := readLogEntry(line)
-	if ok {
-		p.logEntry(entry)
+	header := klogHeader.FindStringSubmatchIndex(line)
+	if header == nil {
+		return false
 	}
-	return ok
-}
-
-func readLogEntry(line string) (entry logEntry, ok bool) {
-	start := strings.Index(line, `{"`)
-	if start >= 0 {
-		entry, ok = readJSONEntry(line[start:])
-	}
-	if !ok {
-		header := klogHeader.FindStringSubmatchIndex(line)
-		if header == nil {
-			return entry, false
-		}
-		start, entry = header[0], readKlogBody(line[header[1]:])
+	entry := readKlogBody(line[header[1]:])
+	if entry.origin = syslogOrigin(line[:header[0]]); entry.at.IsZero() {
 		entry.at, _ = time.Parse("0102 15:04:05", line[header[2]:header[3]]) // a zero time is an unknown one
 	}
-	if m := syslogHeader.FindStringSubmatch(line[:start]); m != nil {
-		entry.host = m[2]
-		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
-			if at, err := time.Parse(layout, m[1]); err == nil {
-				entry.at = at
-			}
-		}
+	p.logEntry(entry)
+	return true
+}
+
+func syslogOrigin(prefix string) origin {
+	if m := syslogHeader.FindStringSubmatch(prefix); m != nil {
+		return origin{m[2], timestamp(m[1])}
 	}
-	return entry, true
+	return origin{}
 }
 
 func readKlogBody(body string) logEntry {
@@ -88,38 +82,9 @@ func unquote(text string) string {
 	return text
 }
 
-// readJSONEntry reads the kubelet's JSON format, or a line of journalctl -o json.
-func readJSONEntry(line string) (logEntry, bool) {
-	var members map[string]json.RawMessage
-	if json.Unmarshal([]byte(line), &members) != nil {
-		return logEntry{}, false
-	}
-	values := make(map[string]string, len(members))
-	for key, raw := range members {
-		var object struct{ Namespace, Name string }
-		var text string
-		switch {
-		case json.Unmarshal(raw, &text) == nil:
-			values[key] = text
-		case json.Unmarshal(raw, &object) == nil:
-			values[key] = podRef{namespace: object.Namespace, name: object.Name}.String()
-		default:
-			values[key] = string(raw)
-		}
-	}
-	if inner, ok := values["MESSAGE"]; ok {
-		entry, _ := readLogEntry(inner)
-		entry.host = values["_HOSTNAME"]
-		if micros, err := strconv.ParseInt(values["__REALTIME_TIMESTAMP"], 10, 64); err == nil {
-			entry.at = time.UnixMicro(micros)
-		}
-		return entry, true
-	}
-	entry := logEntry{text: values["msg"], values: values}
-	if millis, err := strconv.ParseFloat(values["ts"], 64); err == nil {
-		entry.at = time.UnixMilli(int64(millis))
-	}
-	return entry, entry.text != ""
+// list returns the items of a value such as ["a","b"] or [a b].
+func (e logEntry) list(key string) []string {
+	return strings.FieldsFunc(e.values[key], func(r rune) bool { return strings.ContainsRune(`[]", `, r) })
 }
 
 func (e logEntry) pod() podRef {
@@ -136,18 +101,24 @@ func (p *parser) logEntry(e logEntry) {
 	var ok bool
 	switch e.text {
 	case "Started kubelet":
-		p.happened(happening{node: e.host, reason: eventStarting, message: e.text, at: e.at})
+		p.addEvent(event{node: e.host, reason: eventStarting, message: e.text, at: e.at})
 	case "Killing container with a grace period":
-		p.happened(happening{pod: s.pod, node: e.host, reason: eventKilling, at: e.at})
+		p.addEvent(event{pod: s.pod, node: e.host, reason: eventKilling, at: e.at})
+	case "SyncLoop ADD":
+		if source := e.values["source"]; source == "file" || source == "http" {
+			for _, name := range e.list("pods") {
+				p.static = append(p.static, refNamed(name))
+			}
+		}
 	case "Event occurred":
 		if e.values["kind"] == "Pod" {
-			p.happened(happening{s.pod, e.host, e.values["reason"], e.values["message"], e.at})
+			p.addEvent(event{s.pod, e.host, e.values["reason"], e.values["message"], e.at})
 		}
 	case "Preempting pod to free up resources":
 		s.refusal, ok = byReason("Preempting")
 		s.preemptor = e.values["requestingPod"]
 	case "Failed to admit pod to node":
-		s.refusal, ok = decode("", "The node had condition: "+strings.NewReplacer(`"`, "", ",", " ").Replace(e.values["nodeCondition"])+".")
+		s.refusal, ok = decode("", "The node had condition: ["+strings.Join(e.list("nodeCondition"), " ")+"].")
 	case "Pod admission denied":
 		s.refusal, _ = decode(e.values["reason"], e.values["message"])
 		ok = true
