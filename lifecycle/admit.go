@@ -1,20 +1,25 @@
 package lifecycle
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/nodestate"
 	"github.com/nodefit/nodefit/predicates"
 )
 
 // Admit judges a pod that arrives on the node. If state already counts a pod
-// with the same UID, that one does not stand in its way.
+// with the same UID, that one does not stand in its way. A pod that no API server
+// has stored is judged with its limits in the place of missing requests.
 func (p *Pipeline) Admit(pod *v1.Pod, state *nodestate.State) Decision {
+	if pod == nil {
+		return noPod()
+	}
+	pod, state = footprint.AsStored(pod), orNoNode(state)
 	if state.Pod(pod.UID) != nil {
 		state = state.Without(pod)
 	}
@@ -22,11 +27,11 @@ func (p *Pipeline) Admit(pod *v1.Pod, state *nodestate.State) Decision {
 }
 
 func (p *Pipeline) decide(in predicates.Input) Decision {
+	p = p.orStock()
+	in.Accepted = p.accepted
 	profile := profileOf(in.State)
 	d := Decision{Pod: in.Pod, pipeline: p, applied: make([]bool, 0, len(p.early)+len(p.fit)+len(p.late))}
-	if !profile.Supported() {
-		d.Findings = append(d.Findings, versionAssumption(in.State.KubeletVersion(), profile))
-	}
+	d.Findings = p.kubeletFindings(in.State, profile)
 
 	d.run(p.early, in)
 	refusal := first(d.Findings, predicates.Rejection)
@@ -43,7 +48,7 @@ func (p *Pipeline) decide(in predicates.Input) Decision {
 	if refusal < 0 {
 		refusal = first(d.Findings, predicates.Rejection)
 	}
-	d.conclude(refusal, p.strict)
+	d.conclude(refusal)
 	return d
 }
 
@@ -82,9 +87,12 @@ func (d *Decision) runFit(checks []predicates.Check, in predicates.Input, profil
 }
 
 // conclude sets the verdict. refusal indexes the findings, or is negative.
-func (d *Decision) conclude(refusal int, strict bool) {
+func (d *Decision) conclude(refusal int) {
+	assumed := func(f predicates.Finding) bool {
+		return f.Severity == predicates.Assumption && !d.pipeline.accepted.Has(f.Code())
+	}
 	switch {
-	case strict && first(d.Findings, predicates.Assumption) >= 0:
+	case d.pipeline.strict && slices.ContainsFunc(d.Findings, assumed):
 		d.Verdict = Unknown
 	case refusal >= 0:
 		d.Verdict, d.Refusal = Reject, &d.Findings[refusal]
@@ -97,12 +105,4 @@ func (d *Decision) conclude(refusal int, strict bool) {
 
 func profileOf(state *nodestate.State) release.Profile {
 	return release.For(state.KubeletVersion(), state.Facts().FeatureGates)
-}
-
-func versionAssumption(version string, nearest release.Profile) predicates.Finding {
-	text := fmt.Sprintf("kubelet %s behaves like %s, the nearest supported release", version, nearest)
-	if !release.IsVersion(version) {
-		text = fmt.Sprintf("the kubelet, whose version is given as %q, behaves like %s", version, nearest)
-	}
-	return predicates.Finding{Check: "KubeletVersion", Severity: predicates.Assumption, Evidence: predicates.Gap{Text: text}}
 }

@@ -124,7 +124,7 @@ var checkCases = map[string][]checkCase{
 		{offers("example.com/widget: 1"), "", []string{limits("example.com/widget: 2")}, "reject: OutOfexample.com/widget … no device plugin serves"},
 		{"", "", []string{limits("cpu: 1, memory: 1Gi")}, "admit … cpuManagerPolicy is none"},
 		{"", "config: {cpuManagerPolicy: static}", []string{limits("cpu: 1, memory: 1Gi")}, "unknown … topology and checkpoints"},
-		{"", "checkpoints: {cpuManagerPolicy: static}", []string{limits("cpu: 1, memory: 1Gi")}, "unknown … a checkpoint shows"},
+		{"", "checkpoints: {cpuManagerPolicy: static}", []string{limits("cpu: 1, memory: 1Gi")}, "unknown … cpu_manager_state shows a static policy"},
 		{"", "config: {cpuManagerPolicy: static}", []string{limits("cpu: 500m, memory: 1Gi")}, "admit"},
 	},
 }

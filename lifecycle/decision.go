@@ -118,8 +118,8 @@ func (d Decision) Placement() predicates.Placement {
 // the pod unless it is rejected. An Unknown pod is counted, so that its share
 // never looks free.
 func (d Decision) Apply(state *nodestate.State) *nodestate.State {
-	state = state.Without(d.Preempts...)
-	if d.Verdict == Reject {
+	state = orNoNode(state).Without(d.Preempts...)
+	if d.Verdict == Reject || d.Pod == nil {
 		return state
 	}
 	if after := d.Placement().After; after != nil {

@@ -42,7 +42,7 @@ func (d *Decision) settleFit(start int, in predicates.Input, profile release.Pro
 		return len(d.Findings) - 1, nil
 	}
 	excuseShortages(found)
-	d.Findings = append(d.Findings, predicates.Finding{Check: PreemptionCheck, Severity: predicates.Warning, Evidence: plan.note()})
+	d.Findings = append(d.Findings, predicates.Finding{Check: PreemptionCheck, Severity: predicates.Warning, Evidence: plan.evidence()})
 	return -1, plan.victims
 }
 
@@ -70,7 +70,7 @@ func preemptionFailure(unmet needs) predicates.Finding {
 	return finding
 }
 
-func (p preemptionPlan) note() predicates.Note {
+func (p preemptionPlan) evidence() predicates.Note {
 	names := func(pods []*v1.Pod) (list []string) {
 		for _, pod := range pods {
 			list = append(list, footprint.Name(pod))

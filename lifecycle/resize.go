@@ -7,6 +7,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
 )
 
@@ -14,13 +15,17 @@ import (
 // or else by name, with its new resources. A refusal leaves the pod running as
 // it was, and the Decision's Resize says whether the kubelet will try again.
 func (p *Pipeline) Resize(desired *v1.Pod, state *nodestate.State) Decision {
+	if desired == nil {
+		return noPod()
+	}
+	p, desired, state = p.orStock(), footprint.AsStored(desired), orNoNode(state)
 	allocated := findPod(state, desired)
 	if allocated == nil {
-		return undecidedResize(desired, footprint.Name(desired)+" is not running on "+state.Node().Name+", so there is nothing to resize")
+		return p.undecidedResize(desired, predicates.Gap{Text: footprint.Name(desired) + " is not running on " + state.Node().Name + ", so there is nothing to resize"})
 	}
 	switch tracked, untracked := footprint.Resized(allocated, desired, profileOf(state)); {
 	case !tracked && untracked:
-		return undecidedResize(desired, "with its feature gates, this kubelet keeps no allocation for what the resize changes, so it neither judges nor applies it")
+		return p.undecidedResize(desired, note.Newf(note.Unmodelled, "with its feature gates, this kubelet keeps no allocation for what the resize changes, so it neither judges nor applies it"))
 	case !tracked:
 		return Decision{Pod: desired, Verdict: Admit, Resize: Accepted, Findings: []predicates.Finding{resizeFinding(predicates.Info, predicates.Note{Text: "the pod already has these resources"})}}
 	}
@@ -52,8 +57,12 @@ func findPod(state *nodestate.State, wanted *v1.Pod) *v1.Pod {
 	return nil
 }
 
-func undecidedResize(pod *v1.Pod, why string) Decision {
-	return Decision{Pod: pod, Verdict: Unknown, Findings: []predicates.Finding{resizeFinding(predicates.Unknown, predicates.Gap{Text: why})}}
+func (p *Pipeline) undecidedResize(pod *v1.Pod, why predicates.Gap) Decision {
+	findings := []predicates.Finding{resizeFinding(predicates.Unknown, why).Accepting(p.accepted)}
+	if p.accepted.Has(why.Code) {
+		return Decision{Pod: pod, Verdict: Admit, Resize: Accepted, Findings: findings}
+	}
+	return Decision{Pod: pod, Verdict: Unknown, Findings: findings}
 }
 
 func resizeFinding(severity predicates.Severity, evidence predicates.Evidence) predicates.Finding {

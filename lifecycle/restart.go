@@ -26,6 +26,7 @@ func (p *Pipeline) Reboot(state *nodestate.State) ([]Decision, *nodestate.State)
 }
 
 func (p *Pipeline) replay(state *nodestate.State, operation predicates.Operation) ([]Decision, *nodestate.State) {
+	p, state = p.orStock(), orNoNode(state)
 	pods := state.Pods()
 	slices.SortStableFunc(pods, arrivalOrder)
 	state = state.Without(pods...)

@@ -16,12 +16,12 @@ func (s *State) activePods(pods []*v1.Pod) []resident {
 	active := make([]resident, 0, len(pods)+len(s.facts.StaticPods))
 	unmirrored := slices.Clone(s.facts.StaticPods)
 	for _, pod := range pods {
-		if pod.Spec.NodeName != "" && pod.Spec.NodeName != s.node.Name {
+		if pod == nil || pod.Spec.NodeName != "" && s.node.Name != "" && pod.Spec.NodeName != s.node.Name {
 			continue
 		}
 		if !footprint.IsMirror(pod) {
 			if !footprint.IsFinished(pod) {
-				active = s.measure(active, s.asAllocated(pod))
+				active = s.measure(active, s.asAllocated(footprint.AsStored(pod)))
 			}
 			continue
 		}
@@ -66,7 +66,7 @@ func withoutKnownFolders(facts Facts, pods []*v1.Pod) Facts {
 	}
 	checkpoints := *facts.Checkpoints
 	checkpoints.PodFolders = slices.DeleteFunc(slices.Clone(checkpoints.PodFolders), func(uid types.UID) bool {
-		return slices.ContainsFunc(pods, func(pod *v1.Pod) bool { return pod.UID == uid })
+		return slices.ContainsFunc(pods, func(pod *v1.Pod) bool { return pod != nil && pod.UID == uid })
 	})
 	facts.Checkpoints = &checkpoints
 	return facts

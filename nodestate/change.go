@@ -4,11 +4,14 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
 )
 
 // With returns the state with pod counted as it is, whether it fits or not, in
 // place of any pod with the same UID.
 func (s *State) With(pod *v1.Pod) *State {
+	pod = footprint.AsStored(pod)
 	residents := append(make([]resident, 0, len(s.residents)+1), s.residents...)
 	added := resident{pod, s.rules.Held(pod)}
 	if i, ok := s.position(pod.UID); ok {

@@ -2,6 +2,8 @@ package nodestate
 
 import (
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/note"
 )
 
 // Facts are what is known of a node beyond its API objects. The zero value is
@@ -36,6 +38,15 @@ type Facts struct {
 	// Partitioned says that OpenShift workload partitioning is on.
 	Partitioned bool `json:"partitioned,omitempty"`
 
+	// EnforcesWorkloadCapacity says that a patched kubelet runs with --enforce-workload-capacity.
+	EnforcesWorkloadCapacity bool `json:"enforcesWorkloadCapacity,omitempty"`
+	// AddedChecks names the checks that a patched kubelet runs beside the stock
+	// ones. A pipeline that lacks one of them admits no pod.
+	AddedChecks []string `json:"addedChecks,omitempty"`
+	// Refusals are those of the kubelet that no pod's status shows any more, as
+	// from Events. They tell against defaults where the configuration is not known.
+	Refusals []Refusal `json:"-"`
+
 	// Unreadable holds the sources that were looked for and could not be read,
 	// each with the cause. Nothing is assumed in their place: a check that
 	// depends on one is unknown.
@@ -57,3 +68,16 @@ const (
 	SourceMemoryCheckpoint     Source = "memoryCheckpoint"
 	SourceDeviceCheckpoint     Source = "deviceCheckpoint"
 )
+
+// Code returns the code of the note that the source is unreadable.
+func (s Source) Code() note.Code {
+	switch s {
+	case SourceNode:
+		return note.NodeUnread
+	case SourcePods:
+		return note.PodsUnread
+	case SourceConfig:
+		return note.ConfigUnread
+	}
+	return note.HostUnread
+}

@@ -9,6 +9,7 @@ package nodestate
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/note"
 )
 
 // State is one node at one moment.
@@ -24,6 +26,9 @@ type State struct {
 	offers [3]offer
 	facts  Facts
 	rules  footprint.Rules
+	// given holds the pods that New got, finished ones too.
+	given    []*v1.Pod
+	mistakes note.List
 
 	residents []resident
 	// byUID indexes residents. It is nil in a state made by Verbatim.
@@ -43,10 +48,13 @@ type resident struct {
 //
 // It counts pods as the kubelet does. Finished pods and pods bound to another
 // node are left out. A static pod counts once, as its manifest has it. A pod
-// with a pending resize counts with the resources that it was allocated.
+// with a pending resize counts with the resources that it was allocated. One
+// that no API server has stored counts its limits where it has no requests.
+//
+// With a nil node, the checks that need it are unknown.
 func New(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
 	s := empty(node, withoutKnownFolders(facts, pods))
-	s.byUID = &uidIndex{}
+	s.byUID, s.given, s.mistakes = &uidIndex{}, slices.Clone(pods), s.findMistakes()
 	return s.counting(s.activePods(pods))
 }
 
@@ -58,6 +66,11 @@ func Verbatim(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
 }
 
 func empty(node *v1.Node, facts Facts) State {
+	if node == nil {
+		unreadable := map[Source]string{SourceNode: "no Node was given"}
+		maps.Copy(unreadable, facts.Unreadable)
+		node, facts.Unreadable = &v1.Node{}, unreadable
+	}
 	s := State{node: node, offers: offersOf(node), facts: facts, holdings: recordedHoldings(nil)}
 	s.rules = footprint.RulesOf(s.profile())
 	if facts.Checkpoints != nil {

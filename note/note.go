@@ -20,6 +20,9 @@ type Note struct {
 	Node string `json:"node,omitempty"`
 }
 
+// FetchState is the Fetch of a note on missing Nodes or pods.
+const FetchState = "kubectl get nodes,pods -A -o yaml > state.yaml  # for --state"
+
 // Newf returns a Note with a formatted text.
 func Newf(code Code, format string, args ...any) Note {
 	return Note{Code: code, Text: fmt.Sprintf(format, args...)}
@@ -65,4 +68,14 @@ func (l List) Texts() (texts []string) {
 		texts = append(texts, n.Text)
 	}
 	return texts
+}
+
+// On returns the notes that concern the node.
+func (l List) On(node string) List {
+	return l.Where(func(n Note) bool { return n.Node == "" || n.Node == node })
+}
+
+// Without returns the notes that have none of the codes.
+func (l List) Without(codes ...Code) List {
+	return l.Where(func(n Note) bool { return !slices.Contains(codes, n.Code) })
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/note"
 )
 
 // AppArmor refuses a Pending pod that asks to be confined on a Linux host
@@ -27,7 +28,7 @@ func checkAppArmor(in Input) []Finding {
 	}
 	enabled := in.State.Facts().AppArmor
 	if enabled == nil {
-		return []Finding{unknown("the pod asks for an AppArmor profile, and the Node does not say whether its host has AppArmor", in.fetchHost())}
+		return []Finding{noted(note.HostUnread, "the pod asks for an AppArmor profile, and the Node does not say whether its host has AppArmor", in.fetchHost())}
 	}
 	if !*enabled {
 		return reject("AppArmor is not enabled on the host", "the pod asks for an AppArmor profile, and the host has AppArmor turned off")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // Check is one step of admission.
@@ -31,6 +32,8 @@ type Input struct {
 	Operation Operation
 	// Allocated is, for a Resize, the pod with the resources that it has now.
 	Allocated *v1.Pod
+	// Accepted holds the gaps that the user knows to be harmless.
+	Accepted note.Accepted
 }
 
 // Operation is the occasion on which the kubelet judges a pod.
@@ -59,11 +62,17 @@ func (c *Check) Evaluate(in Input) (Outcome, []Finding) {
 	if len(in.State.Facts().Unreadable) > 0 {
 		findings = in.unreadable(c.Needs...)
 	}
-	if findings == nil {
+	switch {
+	case c.Run == nil:
+		findings = []Finding{noted(note.Unmodelled, "the check has no Run function", "")}
+	case findings == nil:
 		findings = c.Run(in)
+	case !in.blocked(findings) && in.unreadable(nodestate.SourceNode) == nil:
+		findings = append(findings, c.Run(in)...)
 	}
 	outcome := Passed
 	for i := range findings {
+		findings[i] = findings[i].Accepting(in.Accepted)
 		findings[i].Check = c.Name
 		switch severity := findings[i].Severity; {
 		case severity == Rejection:

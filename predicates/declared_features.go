@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	v1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/nodedeclaredfeatures"
 	"k8s.io/component-helpers/nodedeclaredfeatures/features/restartallcontainers"
 	"k8s.io/component-helpers/nodedeclaredfeatures/features/usernamespaceshostnetwork"
@@ -43,7 +44,10 @@ func checkDeclaredFeatures(in Input) []Finding {
 	if len(missing) == 0 {
 		return nil
 	}
-	return in.withGate(release.NodeDeclaredFeatures, Reject("PodFeatureUnsupported",
+	needsFirst := func(pod *v1.Pod) bool {
+		return slices.Contains(neededFeatures(Input{Pod: pod, State: in.State}), missing[0])
+	}
+	return in.withGate(release.NodeDeclaredFeatures, runs(missing[0], needsFirst), Reject("PodFeatureUnsupported",
 		"Pod requires node features that are not available: "+strings.Join(missing, ", "),
 		Note{Text: "the pod needs " + words.List(missing) + ", which the Node's status.declaredFeatures does not list"}))
 }

@@ -2,27 +2,54 @@ package predicates
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
-// Gap is the evidence of an Unknown or an Assumption: an input that is missing.
-type Gap struct {
-	Text string `json:"text"`
-	// Fetch is a shell command that gets the input, if there is one.
-	Fetch string `json:"fetch,omitempty"`
+// Gap is the evidence of a finding about the input: what is missing, or what
+// stood in for it.
+type Gap = note.Note
+
+// Noted returns the finding for a note, with the severity of its weight.
+func Noted(n note.Note) Finding {
+	severity := Unknown
+	switch n.Code.Weight() {
+	case note.Remark:
+		severity = Info
+	case note.Hint:
+		severity = Warning
+	case note.Default:
+		severity = Assumption
+	}
+	return Finding{Severity: severity, Evidence: n}
 }
 
-func (g Gap) String() string { return g.Text }
-
-func unknown(text, fetch string) Finding {
-	return Finding{Severity: Unknown, Evidence: Gap{Text: text, Fetch: fetch}}
+// Code returns the code of a finding whose evidence is a Gap, or "".
+func (f Finding) Code() note.Code {
+	gap, _ := f.Evidence.(Gap)
+	return gap.Code
 }
 
-func assumed(text, fetch string) Finding {
-	return Finding{Severity: Assumption, Evidence: Gap{Text: text, Fetch: fetch}}
+// Accepting returns the finding as an Assumption if it is an Unknown whose code
+// is accepted, and otherwise as it is.
+func (f Finding) Accepting(accepted note.Accepted) Finding {
+	if f.Severity == Unknown && accepted.Has(f.Code()) {
+		f.Severity = Assumption
+	}
+	return f
+}
+
+func noted(code note.Code, text, fetch string) Finding {
+	return Noted(note.Note{Code: code, Text: text, Fetch: fetch})
+}
+
+// blocked reports whether one of the findings is an Unknown that is not accepted.
+func (in Input) blocked(findings []Finding) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Accepting(in.Accepted).Severity == Unknown })
 }
 
 // unreadable returns an Unknown for each of the sources that could not be read.
@@ -34,7 +61,7 @@ func (in Input) unreadable(sources ...nodestate.Source) []Finding {
 	var findings []Finding
 	for _, source := range sources {
 		if cause, ok := causes[source]; ok {
-			findings = append(findings, unknown(cause, in.fetch(source)))
+			findings = append(findings, noted(source.Code(), cause, in.fetch(source)))
 		}
 	}
 	return findings
@@ -45,7 +72,7 @@ func (in Input) fetch(source nodestate.Source) string {
 	node := in.State.Node().Name
 	switch source {
 	case nodestate.SourceNode, nodestate.SourcePods:
-		return "kubectl get nodes,pods -A -o yaml > state.yaml  # for --state"
+		return note.FetchState
 	case nodestate.SourceConfig:
 		return "kubectl get --raw " + words.ShellWord("/api/v1/nodes/"+node+"/proxy/configz") + " > config.json  # for --kubelet-config"
 	}
@@ -57,22 +84,29 @@ func (in Input) fetchHost() string {
 }
 
 // withConfig returns findings that rest on a setting of the kubelet. Without a
-// configuration they rest on its default, which assumption states. If the
-// configuration was unreadable, they give way to an Unknown.
-func (in Input) withConfig(assumption string, findings ...Finding) []Finding {
+// configuration they rest on its default, which assumption states. They give way
+// to an Unknown if the configuration was unreadable, or if the node shows
+// something against the default.
+func (in Input) withConfig(assumption string, against sign, findings ...Finding) []Finding {
 	facts := in.State.Facts()
 	if facts.Config != nil {
 		return findings
 	}
 	fetch := in.fetch(nodestate.SourceConfig)
+	doubt := noted(note.DefaultConfig, assumption+", as by default", fetch)
 	if cause, ok := facts.Unreadable[nodestate.SourceConfig]; ok {
-		return []Finding{unknown(fmt.Sprintf("cannot tell whether %s: %s", assumption, cause), fetch)}
+		doubt = noted(note.ConfigUnread, fmt.Sprintf("cannot tell whether %s: %s", assumption, cause), fetch)
+	} else if shown := against(in.State); shown != "" {
+		doubt = noted(note.ConfigContradicted, fmt.Sprintf("by default %s, but %s", assumption, shown), fetch)
 	}
-	return append(findings, assumed(assumption+", as by default", fetch))
+	if in.blocked([]Finding{doubt}) {
+		return []Finding{doubt}
+	}
+	return append(findings, doubt)
 }
 
 // withGate is withConfig for a feature gate.
-func (in Input) withGate(gate release.Gate, findings ...Finding) []Finding {
+func (in Input) withGate(gate release.Gate, against sign, findings ...Finding) []Finding {
 	profile := in.profile()
 	if _, stated := in.State.Facts().FeatureGates[gate.Name]; stated || !profile.Settable(gate) {
 		return findings
@@ -81,5 +115,5 @@ func (in Input) withGate(gate release.Gate, findings ...Finding) []Finding {
 	if profile.Enabled(gate) {
 		position = "on"
 	}
-	return in.withConfig("feature gate "+gate.Name+" is "+position, findings...)
+	return in.withConfig("feature gate "+gate.Name+" is "+position, against, findings...)
 }

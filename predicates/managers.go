@@ -9,6 +9,7 @@ import (
 	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/internal/numa"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // ResourceManagers is the step of the topology, CPU, memory and device managers.
@@ -20,11 +21,15 @@ var ResourceManagers = Check{Name: "ResourceManagers", Run: checkManagers,
 
 func checkManagers(in Input) []Finding {
 	involved, findings := involvedManagers(in)
-	if !involved.Any() || slices.ContainsFunc(findings, isUnknown) {
+	if !involved.Any() || in.blocked(findings) {
 		return findings
 	}
 	if gaps := missingManagerInputs(in, involved); gaps != nil {
 		return gaps
+	}
+	unlisted := in.unreadable(nodestate.SourcePods)
+	if in.blocked(unlisted) {
+		return unlisted
 	}
 	machine, config := in.State.Facts().Machine, in.config()
 	if !in.Operation.isStart() {
@@ -35,7 +40,7 @@ func checkManagers(in Input) []Finding {
 	}
 	allocators, err := managers.New(machine, config, in.profile())
 	if err != nil {
-		return []Finding{unknown("a kubelet would not start with this configuration on this machine: "+err.Error(), "")}
+		return []Finding{noted(note.MistakenConfig, "a kubelet would not start with this configuration on this machine: "+err.Error(), "")}
 	}
 	books, assumptions := booksBefore(in, allocators)
 	// Only a new pod goes on to create its containers, and so to free its init containers' memory.
@@ -43,10 +48,8 @@ func checkManagers(in Input) []Finding {
 	if involved.CPU && answer.Refusal != nil {
 		assumptions = append(assumptions, withheldCPUs(allocators, books)...)
 	}
-	return slices.Concat(managerFindings(in, answer), findings, assumptions, answerAssumptions(in, answer))
+	return slices.Concat(managerFindings(in, answer), findings, unlisted, assumptions, answerAssumptions(in, answer))
 }
-
-func isUnknown(f Finding) bool { return f.Severity == Unknown }
 
 func managerRequest(in Input) numa.Request {
 	request := managers.Request(in.Pod, in.profile())
@@ -74,7 +77,7 @@ func booksBefore(in Input, allocators *numa.Managers) (managers.Books, []Finding
 	pools, recorded := books.State.Devices, in.State.Facts().Checkpoints != nil
 	if !recorded {
 		for _, name := range extendedLimits(in) {
-			if managers.IsWellKnownDevice(name) {
+			if managers.IsWellKnownDevice(name) || pluginSigns(name)(in.State) != "" {
 				pools = append(pools, managers.CountedPool(in.State, name))
 			}
 		}
@@ -92,14 +95,14 @@ func booksBefore(in Input, allocators *numa.Managers) (managers.Books, []Finding
 	books, texts := books.Reconciled(in.State, allocators, footprint.Key(in.Pod))
 	var assumptions []Finding
 	for _, text := range texts {
-		assumptions = append(assumptions, assumed(text, in.fetchHost()))
+		assumptions = append(assumptions, noted(note.CheckpointLag, text, in.fetchHost()))
 	}
 	return books, assumptions
 }
 
 func missingManagerInputs(in Input, involved numa.Involved) []Finding {
 	facts := in.State.Facts()
-	needs := []nodestate.Source{nodestate.SourcePods}
+	var needs []nodestate.Source
 	if involved.NeedsMachine() {
 		needs = append(needs, nodestate.SourceMachine)
 	}
@@ -116,7 +119,7 @@ func missingManagerInputs(in Input, involved numa.Involved) []Finding {
 		return gaps
 	}
 	if involved.NeedsMachine() && (facts.Machine == nil || facts.Checkpoints == nil) {
-		return []Finding{unknown("the kubelet's topology, CPU or memory policy acts on this pod, which takes the host's topology and checkpoints to judge", in.fetchHost())}
+		return []Finding{noted(note.HostUnread, "the kubelet's topology, CPU or memory policy acts on this pod, which takes the host's topology and checkpoints to judge", in.fetchHost())}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/internal/numa"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 func managerFindings(in Input, result managers.Answer) []Finding {
@@ -37,15 +38,15 @@ func managerFindings(in Input, result managers.Answer) []Finding {
 
 func openOutcome(in Input, lead string, open *numa.Undetermined) Finding {
 	if open.Cause != numa.CauseUnknownDeviceNodes {
-		return unknown(lead+open.Detail, "")
+		return noted(note.Unmodelled, lead+open.Detail, "")
 	}
 	devices := in.State.Facts().Checkpoints.Devices // the machine was needed, so there are checkpoints
 	for _, pool := range devices {
 		if slices.ContainsFunc(pool, func(d nodestate.Device) bool { return d.UnknownNUMA && !d.Unhealthy }) {
-			return unknown(lead+open.Detail+": the kubelet's podresources socket did not answer when the host's files were read", in.fetchHost())
+			return noted(note.HostUnread, lead+open.Detail+": the kubelet's podresources socket did not answer when the host's files were read", in.fetchHost())
 		}
 	}
-	return unknown(lead+open.Detail+": the kubelet does not tell them for unhealthy devices", "")
+	return noted(note.HostUnread, lead+open.Detail+": the kubelet does not tell them for unhealthy devices", "")
 }
 
 func rejectPlacement(in Input, refusal *numa.Refusal, pools []numa.DevicePool) []Finding {
@@ -72,18 +73,18 @@ func withheldCPUs(allocators *numa.Managers, books managers.Books) []Finding {
 	if withheld.IsEmpty() {
 		return nil
 	}
-	return []Finding{assumed("CPUs "+withheld.String()+" are in use: cpu_manager_state has them neither in its shared pool nor in an entry", "")}
+	return []Finding{noted(note.CheckpointLag, "CPUs "+withheld.String()+" are in use: cpu_manager_state has them neither in its shared pool nor in an entry", "")}
 }
 
 func answerAssumptions(in Input, answer managers.Answer) (assumptions []Finding) {
 	if answer.Uniform {
-		assumptions = append(assumptions, assumed("each device plugin reports a NUMA node for all its devices or for none", ""))
+		assumptions = append(assumptions, noted(note.DefaultHost, "each device plugin reports a NUMA node for all its devices or for none", ""))
 	}
 	if answer.Starting != "" {
-		assumptions = append(assumptions, assumed(answer.Starting, ""))
+		assumptions = append(assumptions, noted(note.CheckpointLag, answer.Starting, ""))
 	}
 	if answer.Released != "" {
-		assumptions = append(assumptions, assumed(answer.Released, in.fetch(nodestate.SourcePods)))
+		assumptions = append(assumptions, noted(note.UnlistedPods, answer.Released, in.fetch(nodestate.SourcePods)))
 	}
 	return assumptions
 }

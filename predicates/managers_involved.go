@@ -13,6 +13,7 @@ import (
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/managed"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // mayBePinned rules out most pods at little cost.
@@ -67,21 +68,19 @@ func involvedManagers(in Input) (involved numa.Involved, findings []Finding) {
 		return involved, findings
 	}
 
-	if involved.CPU && cpuPolicy == managers.StaticCPUPolicy || involved.Memory && memoryPolicy == managers.StaticMemoryPolicy {
-		return involved, []Finding{unknown("a checkpoint shows a static policy that acts on this pod, and the kubelet's configuration is not known", in.fetch(nodestate.SourceConfig))}
-	}
 	var defaults []string
-	if involved.CPU && cpuPolicy == "" {
-		defaults = append(defaults, "cpuManagerPolicy is none")
+	var against []sign
+	if involved.CPU && (cpuPolicy == "" || cpuPolicy == managers.StaticCPUPolicy) {
+		defaults, against = append(defaults, "cpuManagerPolicy is none"), append(against, staticCPUSigns)
 	}
-	if involved.Memory && memoryPolicy == "" {
-		defaults = append(defaults, "memoryManagerPolicy is None")
+	if involved.Memory && (memoryPolicy == "" || memoryPolicy == managers.StaticMemoryPolicy) {
+		defaults, against = append(defaults, "memoryManagerPolicy is None"), append(against, staticMemorySigns)
 	}
 	if involved.Devices {
-		defaults = append(defaults, "topologyManagerPolicy is none")
+		defaults, against = append(defaults, "topologyManagerPolicy is none"), append(against, topologyPolicySigns)
 	}
 	if len(defaults) > 0 {
-		findings = append(findings, in.withConfig(words.List(defaults))...)
+		findings = append(findings, in.withConfig(words.List(defaults), anyOf(against...))...)
 	}
 	return numa.Involved{Devices: involved.Devices}, findings
 }
@@ -93,7 +92,7 @@ func (in Input) policyConflict(setting, configured, file, recorded string) []Fin
 		return nil
 	}
 	text := fmt.Sprintf("the configuration has %s %s, but %s was written under %s; the running kubelet must have another configuration", setting, configured, file, recorded)
-	return []Finding{unknown(text, in.fetch(nodestate.SourceConfig))}
+	return []Finding{noted(note.ConfigContradicted, text, in.fetch(nodestate.SourceConfig))}
 }
 
 // usesDevicePlugin reports whether a device plugin serves one of the pod's resources.
@@ -109,15 +108,17 @@ func usesDevicePlugin(in Input) (uses bool, findings []Finding) {
 		}), nil
 	}
 	for _, name := range extendedLimits(in) {
-		switch {
+		switch shown := pluginSigns(name)(in.State); {
 		case in.unreadable(nodestate.SourceDeviceCheckpoint) != nil:
 			return true, nil
 		case managers.IsWellKnownDevice(name):
-			uses, findings = true, append(findings, assumed("a device plugin serves "+string(name)+", as is usual", in.fetchHost()))
+			uses, findings = true, append(findings, noted(note.DefaultHost, "a device plugin serves "+string(name)+", as is usual", in.fetchHost()))
+		case shown != "":
+			uses, findings = true, append(findings, noted(note.DefaultHost, "a device plugin serves "+string(name)+", since "+shown, in.fetchHost()))
 		case in.Operation == Reboot:
-			return true, []Finding{unknown("if a device plugin serves "+string(name)+", the pod may be judged before the plugin is back", in.fetchHost())}
+			return true, []Finding{noted(note.HostUnread, "if a device plugin serves "+string(name)+", the pod may be judged before the plugin is back", in.fetchHost())}
 		default:
-			findings = append(findings, assumed("no device plugin serves "+string(name), in.fetchHost()))
+			findings = append(findings, noted(note.DefaultHost, "no device plugin serves "+string(name), in.fetchHost()))
 		}
 	}
 	return uses, findings

@@ -22,5 +22,5 @@ func checkPodLevelResources(in Input) []Finding {
 	case !in.profile().Enabled(release.PodLevelResources):
 		return reject("PodLevelResources feature gate is disabled", "the pod sets spec.resources, and the kubelet has feature gate PodLevelResources off")
 	}
-	return in.withGate(release.PodLevelResources)
+	return in.withGate(release.PodLevelResources, refused("PodLevelResourcesNotSupported", "feature gate is disabled"))
 }

@@ -20,15 +20,15 @@ func checkPressure(in Input) []Finding {
 	if len(pressures) == 0 || footprint.IsCritical(in.Pod) {
 		return nil
 	}
-	note := Note{Text: fmt.Sprintf("the node has %v, under which only critical pods are admitted", pressures)}
+	evidence := Note{Text: fmt.Sprintf("the node has %v, under which only critical pods are admitted", pressures)}
 	if slices.Equal(pressures, []v1.NodeConditionType{v1.NodeMemoryPressure}) {
 		taint := v1.Taint{Key: v1.TaintNodeMemoryPressure, Effect: v1.TaintEffectNoSchedule}
 		if footprint.QOS(in.Pod, in.profile()) != v1.PodQOSBestEffort || in.tolerates(&taint) {
 			return nil
 		}
-		note.Text = "the node has MemoryPressure, and the pod is BestEffort and does not tolerate " + taint.ToString()
+		evidence.Text = "the node has MemoryPressure, and the pod is BestEffort and does not tolerate " + taint.ToString()
 	}
-	return []Finding{Reject("Evicted", fmt.Sprintf("The node had condition: %v. ", pressures), note)}
+	return []Finding{Reject("Evicted", fmt.Sprintf("The node had condition: %v. ", pressures), evidence)}
 }
 
 // pressuresOf keeps the order of the Node's conditions. The kubelet's message

@@ -11,6 +11,7 @@ import (
 	"github.com/nodefit/nodefit/internal/reserved"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // ResizeFeasibility refuses, with the reason Infeasible, a resize that the
@@ -35,7 +36,7 @@ func resizeSupport(in Input) []Finding {
 	case profile.Does(release.RefusesStaticPodResize) && footprint.IsStatic(in.Pod):
 		return infeasible("In-place resize of static-pods is not supported", "kubelet "+profile.String()+" cannot resize a static pod")
 	}
-	return in.withGate(release.InPlacePodVerticalScaling)
+	return in.withGate(release.InPlacePodVerticalScaling, refused(v1.PodReasonInfeasible, "InPlacePodVerticalScaling is disabled"))
 }
 
 // resized is a container before and after a resize.
@@ -67,7 +68,7 @@ func resizeWithSwap(in Input) []Finding {
 			continue
 		}
 		if in.config().MemorySwap.SwapBehavior != "LimitedSwap" {
-			return in.withConfig("memorySwap.swapBehavior is NoSwap")
+			return in.withConfig("memorySwap.swapBehavior is NoSwap", swapSigns)
 		}
 		return infeasible("In-place resize of containers with swap is not supported.",
 			"container "+c.after.Name+" may swap, so its memory request can change only with resizePolicy RestartContainer")
@@ -86,7 +87,7 @@ func resizeOfVolumes(in Input) []Finding {
 	}
 	switch in.State.Facts().CgroupVersion {
 	case 0:
-		return []Finding{assumed("the host has cgroup v2, which resizing a memory-backed volume needs", in.fetchHost())}
+		return []Finding{noted(note.DefaultHost, "the host has cgroup v2, which resizing a memory-backed volume needs", in.fetchHost())}
 	case 1:
 		return infeasible("Memory-backed emptyDir volume resize is not supported on cgroups v1", "the host has cgroup v1, where a memory-backed volume keeps its size")
 	}
@@ -102,9 +103,10 @@ func resizeOfPinned(in Input) (findings []Finding) {
 		resource                       v1.ResourceName
 		title, setting, policy, static string
 		allowed                        release.Gate
+		signs                          sign
 	}{
-		{v1.ResourceCPU, "CPU", "cpuManagerPolicy", config.CPUManagerPolicy, "static", release.InPlacePodVerticalScalingExclusiveCPUs},
-		{v1.ResourceMemory, "Memory", "memoryManagerPolicy", config.MemoryManagerPolicy, "Static", release.InPlacePodVerticalScalingExclusiveMemory},
+		{v1.ResourceCPU, "CPU", "cpuManagerPolicy", config.CPUManagerPolicy, "static", release.InPlacePodVerticalScalingExclusiveCPUs, staticCPUSigns},
+		{v1.ResourceMemory, "Memory", "memoryManagerPolicy", config.MemoryManagerPolicy, "Static", release.InPlacePodVerticalScalingExclusiveMemory, staticMemorySigns},
 	} {
 		switch {
 		case profile.Enabled(manager.allowed) || len(resizedFor(in, manager.resource)) == 0:
@@ -113,7 +115,7 @@ func resizeOfPinned(in Input) (findings []Finding) {
 				fmt.Sprintf("Resize is infeasible for Guaranteed Pods alongside %s Manager policy %q", manager.title, manager.static),
 				fmt.Sprintf("with %s %s, a Guaranteed pod's %s requests cannot change", manager.setting, manager.static, manager.resource))...)
 		default:
-			findings = append(findings, in.withConfig(manager.setting+" is not "+manager.static)...)
+			findings = append(findings, in.withConfig(manager.setting+" is not "+manager.static, manager.signs)...)
 		}
 	}
 	return findings

@@ -11,14 +11,14 @@ import (
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/managed"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // Resources refuses a pod that asks for more than the node has left: of pod
 // slots, CPU, memory, ephemeral storage, and then of each other resource.
 // A request of zero always fits. An extended resource that the node does
 // not list is not checked at all, whereas one listed as 0 refuses the pod.
-var Resources = Check{Name: "Resources", Run: checkResources,
-	Needs: []nodestate.Source{nodestate.SourceNode, nodestate.SourcePods, nodestate.SourceStaticPods, nodestate.SourceAllocationCheckpoint}}
+var Resources = Check{Name: "Resources", Run: checkResources, Needs: needsNode}
 
 // deviceClassPrefix starts the name of a resource that stands for a DRA device class.
 const deviceClassPrefix = "deviceclass.resource.kubernetes.io/"
@@ -53,14 +53,29 @@ func checkResources(in Input) []Finding {
 			findings = append(findings, notChecked(name, "the node does not list it, so the pod would run without it"))
 		}
 	}
-	return append(findings, claimAmountGaps(in, profile)...)
+	findings = append(findings, claimAmountGaps(in, profile)...)
+	findings = append(findings, unlistedHolders(in, &requested)...)
+	return withHolders(in, findings)
+}
+
+// withHolders keeps, where it is not known who holds what, only the shortages
+// that an empty node would have too.
+func withHolders(in Input, findings []Finding) []Finding {
+	gaps := in.unreadable(nodestate.SourcePods, nodestate.SourceStaticPods, nodestate.SourceAllocationCheckpoint)
+	if in.blocked(gaps) {
+		findings = slices.DeleteFunc(findings, func(f Finding) bool {
+			shortage, isShortage := f.Evidence.(Shortage)
+			return isShortage && shortage.Requested <= shortage.Allocatable
+		})
+	}
+	return append(findings, gaps...)
 }
 
 func judgeRequest(in Input, profile release.Profile, name v1.ResourceName, requested int64) []Finding {
 	allocatable, listed := in.State.Allocatable(name)
 	used := in.State.Used(name)
 	if requested == footprint.TooLarge || used == footprint.TooLarge || allocatable == footprint.TooLarge {
-		return []Finding{unknown(fmt.Sprintf("an amount of %s is negative or overflows int64; a kubelet bug lets it wrap around, and may admit the pod", name), "")}
+		return []Finding{noted(note.Unmodelled, fmt.Sprintf("an amount of %s is negative or overflows int64; a kubelet bug lets it wrap around, and may admit the pod", name), "")}
 	}
 	if requested <= allocatable-used {
 		return nil
@@ -106,7 +121,7 @@ func claimAmountGaps(in Input, profile release.Profile) []Finding {
 	}
 	for _, pod := range append(in.State.Pods(), in.Pod) {
 		if len(pod.Status.NodeAllocatableResourceClaimStatuses) > 0 {
-			return []Finding{unknown(fmt.Sprintf("%s has claims on node resources, and the alpha gate %s is not modelled for kubelet %s",
+			return []Finding{noted(note.Unmodelled, fmt.Sprintf("%s has claims on node resources, and the alpha gate %s is not modelled for kubelet %s",
 				footprint.Name(pod), release.DRANodeAllocatableResources.Name, profile), "")}
 		}
 	}

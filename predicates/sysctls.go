@@ -12,6 +12,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // Sysctls refuses a sysctl that is neither safe on the node's kernel nor listed
@@ -55,15 +57,17 @@ func checkSysctls(in Input) []Finding {
 
 func checkSysctl(in Input, index int, name string) (findings []Finding) {
 	forbid := func(message, text string) Finding {
-		note := Note{Field: fmt.Sprintf("spec.securityContext.sysctls[%d]", index), Text: name + " " + text}
-		return Reject("SysctlForbidden", fmt.Sprintf("forbidden sysctl: %q %s", name, message), note)
+		evidence := Note{Field: fmt.Sprintf("spec.securityContext.sysctls[%d]", index), Text: name + " " + text}
+		return Reject("SysctlForbidden", fmt.Sprintf("forbidden sysctl: %q %s", name, message), evidence)
 	}
 	namespace, _, _ := utilsysctl.GetNamespace(name)
 	whyUnsafe, findings := unsafeBecause(in, name)
 	if whyUnsafe != "" {
 		var listed bool
-		if namespace, listed = allowedAsUnsafe(in.config().AllowedUnsafeSysctls, name); !listed {
-			return in.withConfig("allowedUnsafeSysctls is empty",
+		if shown := runningWith(in, name); shown != "" {
+			findings = []Finding{noted(note.DefaultConfig, "allowedUnsafeSysctls lists "+name+", since "+shown, in.fetch(nodestate.SourceConfig))}
+		} else if namespace, listed = allowedAsUnsafe(in.config().AllowedUnsafeSysctls, name); !listed {
+			return in.withConfig("allowedUnsafeSysctls is empty", allowListSigns(in, name),
 				forbid("not allowlisted", whyUnsafe+", and the kubelet's allowedUnsafeSysctls does not list it"))
 		}
 	}
@@ -71,6 +75,46 @@ func checkSysctl(in Input, index int, name string) (findings []Finding) {
 		return []Finding{forbid(fmt.Sprintf("not allowed with host %s enabled", namespace), "would change the host, since the pod has "+field)}
 	}
 	return findings
+}
+
+// runningWith shows, where the configuration is not known, that the kubelet
+// allows an unsafe sysctl: it runs a pod that has it, and has refused none for it.
+func runningWith(in Input, name string) string {
+	facts := in.State.Facts()
+	if _, unread := facts.Unreadable[nodestate.SourceConfig]; unread || facts.Config != nil || forbidden(name)(in.State) != "" {
+		return ""
+	}
+	return runs("it", func(pod *v1.Pod) bool { return slices.Contains(sysctlsOf(pod), name) })(in.State)
+}
+
+// allowListSigns show an allow list that may cover name.
+func allowListSigns(in Input, name string) sign {
+	return func(state *nodestate.State) string {
+		// No kubelet starts with an entry that is in no namespace.
+		if namespace, _, _ := utilsysctl.GetNamespace(name); namespace == utilsysctl.UnknownNamespace {
+			return ""
+		}
+		refusedBefore := forbidden(name)(state) != ""
+		return runs("an unsafe sysctl", func(pod *v1.Pod) bool {
+			return slices.ContainsFunc(sysctlsOf(pod), func(other string) bool {
+				whyUnsafe, _ := unsafeBecause(in, other)
+				return whyUnsafe != "" && (other == name || !refusedBefore)
+			})
+		})(state)
+	}
+}
+
+func forbidden(name string) sign {
+	return refused("SysctlForbidden", fmt.Sprintf("%q not allowlisted", name))
+}
+
+func sysctlsOf(pod *v1.Pod) (names []string) {
+	if pod.Spec.SecurityContext != nil {
+		for _, sysctl := range pod.Spec.SecurityContext.Sysctls {
+			names = append(names, utilsysctl.NormalizeName(sysctl.Name))
+		}
+	}
+	return names
 }
 
 // unsafeBecause returns "" for a safe sysctl, and any assumption behind that.
@@ -86,7 +130,10 @@ func unsafeBecause(in Input, name string) (string, []Finding) {
 	}
 	kernel := cmp.Or(in.State.Facts().KernelVersion, in.State.Node().Status.NodeInfo.KernelVersion)
 	if kernel == "" {
-		return "", []Finding{assumed("the kernel is "+safe.kernel+" or later, which "+name+" needs", in.fetchHost())}
+		if shown := forbidden(name)(in.State); shown != "" {
+			return "", []Finding{noted(note.HostUnread, name+" needs kernel "+safe.kernel+" or later, and "+shown, in.fetchHost())}
+		}
+		return "", []Finding{noted(note.DefaultHost, "the kernel is "+safe.kernel+" or later, which "+name+" needs", in.fetchHost())}
 	}
 	if running, err := version.ParseGeneric(kernel); err != nil || running.LessThan(version.MustParseGeneric(safe.kernel)) {
 		return fmt.Sprintf("is safe only from kernel %s (the node has %s)", safe.kernel, kernel), nil

@@ -33,7 +33,8 @@ func checkTaints(in Input) []Finding {
 		if taint := &taints[i]; taint.Effect == v1.TaintEffectNoExecute && !in.tolerates(taint) {
 			rejection := rejectPredicate("TaintToleration", "node(s) had taints that the pod didn't tolerate", UntoleratedTaint{*taint})
 			if comparesWith(in.Pod, taint) {
-				findings = append(findings, in.withGate(release.TaintTolerationComparisonOperators, rejection)...)
+				against := runs("a toleration that compares", func(pod *v1.Pod) bool { return comparesWith(pod, taint) })
+				findings = append(findings, in.withGate(release.TaintTolerationComparisonOperators, against, rejection)...)
 			} else {
 				findings = append(findings, rejection)
 			}

@@ -9,11 +9,13 @@ import (
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/managed"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // WorkloadCapacity is nodefit's own check. It warns of a pod that requests
 // <type>.workload.openshift.io/cores on a node whose capacity or allocatable
 // lacks that resource: a stock kubelet runs such a pod with no CPU accounted.
+// Where the facts say that the kubelet enforces it, it is EnforcedWorkloadCapacity.
 var WorkloadCapacity = Check{Name: "WorkloadCapacity", Applies: concernsWorkloadCapacity,
 	Run: func(in Input) []Finding { return checkWorkloadCapacity(in, false) }}
 
@@ -29,7 +31,8 @@ func concernsWorkloadCapacity(in Input) bool {
 
 func checkWorkloadCapacity(in Input, enforce bool) []Finding {
 	requested := requestedCores(in.Pod)
-	enforce = enforce && in.Operation != Resize && !footprint.IsStatic(in.Pod) && !footprint.HasStarted(in.Pod)
+	mayReject := in.Operation != Resize && !footprint.IsStatic(in.Pod) && !footprint.HasStarted(in.Pod)
+	enforce = mayReject && (enforce || in.State.Facts().EnforcesWorkloadCapacity)
 	if gaps := in.unreadable(nodestate.SourceNode); gaps != nil {
 		if enforce && len(requested) > 0 {
 			return gaps
@@ -44,10 +47,13 @@ func checkWorkloadCapacity(in Input, enforce bool) []Finding {
 			continue
 		}
 		text := fmt.Sprintf("requests %s, which is not in the node's %s", name, lacking)
-		if enforce {
+		switch shown := refused("WorkloadCapacityMissing", "")(in.State); {
+		case enforce:
 			message := fmt.Sprintf("Node does not advertise the workload resource %s in its %s", name, lacking)
 			findings = append(findings, Reject("WorkloadCapacityMissing", message, Note{Text: text}))
-		} else {
+		case mayReject && shown != "":
+			findings = append(findings, noted(note.ConfigContradicted, text+"; a stock kubelet would run it, but "+shown, ""))
+		default:
 			findings = append(findings, Finding{Severity: Warning, Evidence: Note{Text: text + "; a stock kubelet runs the pod with no CPU accounted"}})
 		}
 	}

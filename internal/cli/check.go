@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -13,6 +13,8 @@ import (
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/report"
 	"github.com/nodefit/nodefit/internal/simulate"
+	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/note"
 )
 
 type checkFlags struct {
@@ -67,9 +69,15 @@ func (f *checkFlags) run(cmd *cobra.Command) error {
 		tally.Add(outcomes[i].Results...)
 	}
 	if tally.Pods() == 0 && !f.maxReplicas {
-		return errors.New(q.manifests[0].Origin.String() + ": there is no pod to check: the workloads have no replicas, or select none of the nodes")
+		return fmt.Errorf("%s: there is no pod to check: %s", q.manifests[0].Origin, outcomes[0].Skipped)
 	}
-	err = f.output.print(cmd, headerOf(q.inventory, tally.Verdict()),
+	verdict := tally.Verdict()
+	if tally.Pods() == 0 && f.caution().Accepted.Open(q.inventory.NotesOn(f.source.Node)) != nil {
+		verdict = lifecycle.Unknown
+	}
+	header := f.header(q.inventory, verdict)
+	header.Lead = header.Lead.Where(func(n note.Note) bool { return n.Code.Weight() != note.Gap || tally.Pods() == 0 })
+	err = f.output.print(cmd, header,
 		func(w io.Writer, format report.Format, header report.Header) error {
 			return report.WriteCheck(w, format, header, outcomes)
 		},
@@ -77,7 +85,7 @@ func (f *checkFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	return exitFor(tally.Verdict())
+	return exitFor(verdict)
 }
 
 func (f *checkFlags) simulate(cmd *cobra.Command, q *question) ([]simulate.Outcome, error) {
@@ -85,24 +93,31 @@ func (f *checkFlags) simulate(cmd *cobra.Command, q *question) ([]simulate.Outco
 		return nil, err
 	}
 	// A pod that names its node may name any of them.
-	all, keep := q.inventory.Objects.Nodes, everyPod
+	all := q.inventory.Objects.Nodes
 	if f.emptyNode {
-		all, keep = asNew(all), isOnEveryNode
-		q.inventory.Warnings = append(q.inventory.Warnings, "with --empty-node, each node is healthy and has only its DaemonSet and static pods")
+		all = asNew(all)
+		q.inventory.Notes.Add(note.Newf(note.StandIn, "with --empty-node, each node is healthy and has only its DaemonSet and static pods"))
 	}
-	nodes, err := simulatedNodes(q.inventory, all, keep)
+	nodes, err := simulatedNodes(q.inventory, all)
 	if err != nil {
 		return nil, err
 	}
+	if f.emptyNode {
+		for i, node := range nodes {
+			nodes[i] = node.Without(slices.DeleteFunc(node.Scheduler.Pods(), isOnEveryNode)...)
+		}
+	}
 	q.options.KubeletOnly, q.options.MaxReplicas = f.kubeletOnly, f.maxReplicas
 	simulator := simulate.New(q.inventory.Objects, nodes, q.options)
+	var outcomes []simulate.Outcome
 	switch {
 	case f.resize:
-		return simulator.Resize(q.manifests)
+		outcomes, err = simulator.Resize(q.manifests)
 	case f.static:
-		return simulator.Static(q.manifests)
+		outcomes, err = simulator.Static(q.manifests)
+	default:
+		outcomes, err = simulator.Place(cmd.Context(), q.manifests)
 	}
-	outcomes, err := simulator.Place(cmd.Context(), q.manifests)
 	for _, workload := range q.unjudged {
 		outcomes = append(outcomes, simulator.Unjudged(workload))
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/internal/source"
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/note"
 )
 
 // localRoot is where to look for a running kubelet. Tests point it away from their machine.
@@ -22,13 +23,14 @@ type commonFlags struct {
 	source  source.Options
 	output  outputFlag
 	enforce bool
-	strict  bool
 }
 
 func (f *commonFlags) addTo(cmd *cobra.Command) {
 	f.output.addTo(cmd)
 	cmd.Flags().BoolVar(&f.enforce, "enforce-workload-capacity", false, "reject a pod whose workload capacity the node lacks, as a patched kubelet with this flag does")
-	cmd.Flags().BoolVar(&f.strict, "strict", false, "make the verdict unknown if anything had to be assumed")
+	cmd.Flags().BoolVar(&f.output.caution.Strict, "strict", false, "make the verdict unknown if anything had to be assumed")
+	cmd.Flags().Var(assumeFlag{&f.output.caution.Accepted}, "assume", "accept as harmless the gap with this `code`, which an unknown answer names (repeatable)")
+	_ = cmd.RegisterFlagCompletionFunc("assume", completeCodes) // the flag exists
 	f.source.AddFlags(cmd.Flags())
 	_ = cmd.RegisterFlagCompletionFunc("node", cobra.NoFileCompletions) // the flag exists
 }
@@ -38,6 +40,17 @@ func (f *commonFlags) checks() []lifecycle.Option {
 		return []lifecycle.Option{lifecycle.EnforceWorkloadCapacity()}
 	}
 	return nil
+}
+
+func (f *commonFlags) caution() simulate.Caution { return f.output.caution }
+
+// pipeline returns the kubelet's chain as the flags ask for it.
+func (f *commonFlags) pipeline() *lifecycle.Pipeline {
+	checks := append(f.checks(), lifecycle.Assume(f.caution().Accepted.Codes()...))
+	if f.caution().Strict {
+		checks = append(checks, lifecycle.Strict())
+	}
+	return lifecycle.New(checks...)
 }
 
 func (f *commonFlags) load(cmd *cobra.Command) (*inventory.Inventory, error) {
@@ -60,35 +73,25 @@ func (f *commonFlags) selectedNodes(inv *inventory.Inventory) ([]*v1.Node, error
 
 func noSuchNode(name string) error { return fmt.Errorf("--node: the state has no Node %q", name) }
 
-func headerOf(inv *inventory.Inventory, verdict lifecycle.Verdict) report.Header {
-	return report.Header{OK: verdict == lifecycle.Admit, Sources: inv.Used, Warnings: inv.Warnings}
+// header starts an answer that does not itself show the input's gaps.
+func (f *commonFlags) header(inv *inventory.Inventory, verdict lifecycle.Verdict) report.Header {
+	notes := slices.Clone(inv.Notes)
+	notes.Add(inv.NotesOn("")...)
+	return report.Header{
+		OK: verdict == lifecycle.Admit, Sources: inv.Used,
+		Notes: notes, Warnings: notes.Of(note.Hint, note.Gap).Texts(), Lead: notes.Of(note.Remark, note.Hint, note.Gap),
+	}
 }
 
-// simulatedNodes returns the nodes with those of their pods that keep accepts.
-func simulatedNodes(inv *inventory.Inventory, nodes []*v1.Node, keep func(*v1.Pod) bool) ([]simulate.Node, error) {
+// simulatedNodes returns the nodes with their pods.
+func simulatedNodes(inv *inventory.Inventory, nodes []*v1.Node) ([]simulate.Node, error) {
 	podsOn := inv.PodsByNode()
 	simulated := make([]simulate.Node, len(nodes))
 	for i, node := range nodes {
-		pods := slices.DeleteFunc(podsOn[node.Name], func(pod *v1.Pod) bool { return !keep(pod) })
-		simulated[i] = simulate.NewNode(node, pods, inv.FactsOf(node.Name))
+		simulated[i] = simulate.NewNode(node, podsOn[node.Name], inv.FactsOf(node.Name))
 		if err := simulate.CheckTotals(simulated[i].Kubelet); err != nil {
 			return nil, err
 		}
 	}
 	return simulated, nil
-}
-
-func everyPod(*v1.Pod) bool { return true }
-
-// pipeline returns the kubelet's chain as the flags ask for it.
-func (f *commonFlags) pipeline() *lifecycle.Pipeline {
-	checks := f.checks()
-	if f.strict {
-		checks = append(checks, lifecycle.Strict())
-	}
-	return lifecycle.New(checks...)
-}
-
-func (f *commonFlags) header(inv *inventory.Inventory, verdict lifecycle.Verdict) report.Header {
-	return headerOf(inv, verdict)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/nodefit/nodefit/internal/prepare"
 	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/internal/source/files"
+	"github.com/nodefit/nodefit/note"
 )
 
 // manifestFlags are the flags of the commands that take manifests.
@@ -52,12 +53,13 @@ func (f *manifestFlags) read(cmd *cobra.Command) (*question, error) {
 	if err != nil {
 		return nil, err
 	}
-	manifests, supporting, err := files.Reader{Stdin: cmd.InOrStdin()}.Manifests(cmd.Context(), f.files...)
+	manifests, supporting, err := files.Reader{Stdin: cmd.InOrStdin(), Static: f.static}.Manifests(cmd.Context(), f.files...)
 	if err != nil {
 		return nil, err
 	}
 	if len(manifests) == 0 {
-		return nil, errors.New(strings.Join(append([]string{strings.Join(f.files, ", ") + ": there is no Pod or workload in it"}, supporting.Warnings...), "\n"))
+		lines := append([]string{strings.Join(f.files, ", ") + ": there is no Pod or workload in it"}, supporting.Notes.Texts()...)
+		return nil, errors.New(strings.Join(append(lines, unjudgedNotes(supporting.Unjudged).Texts()...), "\n"))
 	}
 	f.source.Want.Classes = true
 	inv, err := f.load(cmd)
@@ -75,14 +77,18 @@ func (f *manifestFlags) read(cmd *cobra.Command) (*question, error) {
 		inv.Objects.Infrastructure = infrastructure
 		inv.Partitioned = inv.Partitioned || inventory.SaysPartitioned(infrastructure)
 	}
-	inv.Warnings = append(inv.Warnings, supporting.Warnings...)
-	if supporting.Partial && !slices.Contains(inv.Assumptions, files.PartialAssumption) {
-		inv.Assumptions = append(inv.Assumptions, files.PartialAssumption)
-	}
+	inv.Notes.Add(supporting.Notes...)
 	return &question{manifests, supporting.Unjudged, inv, simulate.Options{
 		Namespace: namespace, Node: f.source.Node, Plugins: plugins,
-		Checks: f.checks(), Strict: f.strict, Assumptions: inv.Assumptions,
+		Checks: f.checks(), Caution: f.caution(), NotesOn: inv.NotesOn,
 	}}, nil
+}
+
+func unjudgedNotes(workloads []objects.Unjudged) (notes note.List) {
+	for _, w := range workloads {
+		notes = append(notes, note.Newf(note.UnusedInput, "the pods of %.60q %.253q are not judged: nodefit does not know that kind", w.Kind, w.Name))
+	}
+	return notes
 }
 
 func (f *manifestFlags) enabledPlugins() (prepare.Plugins, error) {

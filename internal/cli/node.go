@@ -1,14 +1,20 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
+	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/report"
+	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // detailedNodes is the most nodes whose text names every holder.
@@ -49,7 +55,7 @@ func showNodes(cmd *cobra.Command, f *commonFlags) error {
 	if err != nil {
 		return err
 	}
-	nodes, err := simulatedNodes(inv, selected, everyPod)
+	nodes, err := simulatedNodes(inv, selected)
 	if err != nil {
 		return err
 	}
@@ -57,9 +63,16 @@ func showNodes(cmd *cobra.Command, f *commonFlags) error {
 	for i, node := range nodes {
 		ledgers[i] = report.LedgerOf(node, partitioningSwitches(inv, node.Name()))
 	}
-	header := headerOf(inv, lifecycle.Admit)
-	header.Warnings = append(header.Warnings, inv.Assumptions...)
-	return f.output.print(cmd, header,
+	notes := ledgerNotes(inv, selected, f.source.Node == "")
+	verdict, gaps := lifecycle.Admit, f.caution().Accepted.Open(notes)
+	if gaps != nil {
+		verdict = lifecycle.Unknown
+	}
+	header := f.header(inv, verdict)
+	header.Notes.Add(notes...)
+	header.Lead = slices.Concat(header.Notes.Of(note.Remark, note.Hint), notes)
+	header.Warnings = header.Lead.Texts()
+	err = f.output.print(cmd, header,
 		func(w io.Writer, format report.Format, header report.Header) error {
 			return report.WriteLedgers(w, format, header, ledgers)
 		},
@@ -67,7 +80,29 @@ func showNodes(cmd *cobra.Command, f *commonFlags) error {
 			for i := range ledgers {
 				t.Ledger(&ledgers[i], len(ledgers) > detailedNodes)
 			}
+			t.Gaps(gaps)
 		})
+	return cmp.Or(err, exitFor(verdict))
+}
+
+// ledgerNotes returns the defaults and gaps behind the nodes' ledgers. every says
+// that they should be all of the cluster's.
+func ledgerNotes(inv *inventory.Inventory, nodes []*v1.Node, every bool) note.List {
+	notes := inv.NotesOn("")
+	if !every {
+		notes = inv.NotesOn(nodes[0].Name)
+	}
+	for _, node := range nodes {
+		for _, source := range []nodestate.Source{nodestate.SourceNode, nodestate.SourcePods, nodestate.SourceStaticPods} {
+			if cause, ok := inv.Facts[node.Name].Unreadable[source]; ok && !notes.Has(source.Code()) {
+				notes.Add(note.Note{Code: source.Code(), Text: cause})
+			}
+		}
+		if silence := simulate.Silence(node); silence != nil && len(notes) < detailedNodes {
+			notes.Add(note.Note{Code: note.StandIn, Node: node.Name, Text: silence[0].Text})
+		}
+	}
+	return notes.Without(note.PartialPolicies)
 }
 
 func partitioningSwitches(inv *inventory.Inventory, node string) (switches report.Switches) {

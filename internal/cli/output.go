@@ -10,10 +10,15 @@ import (
 	"golang.org/x/term"
 
 	"github.com/nodefit/nodefit/internal/report"
+	"github.com/nodefit/nodefit/internal/simulate"
 )
 
 // outputFlag is the value of --output.
-type outputFlag struct{ report.Format }
+type outputFlag struct {
+	report.Format
+	// caution is what --strict and --assume say. Text advises on both.
+	caution simulate.Caution
+}
 
 var formats = []string{string(report.FormatText), string(report.FormatJSON), string(report.FormatYAML)}
 
@@ -39,18 +44,20 @@ func (o *outputFlag) print(cmd *cobra.Command, header report.Header, document fu
 	if o.Format != report.FormatText {
 		return document(cmd.OutOrStdout(), o.Format, header)
 	}
-	sources, t := newText(cmd.ErrOrStderr()), newText(cmd.OutOrStdout())
+	sources, t := o.text(cmd.ErrOrStderr()), o.text(cmd.OutOrStdout())
 	sources.Notes(header.Sources, nil)
 	if err := sources.Flush(); err != nil {
 		return err
 	}
-	t.Notes(nil, header.Warnings)
+	t.Notes(nil, header.Lead)
 	text(t)
 	return t.Flush()
 }
 
-func newText(w io.Writer) *report.Text {
-	return report.NewText(w, isTerminal(w) && os.Getenv("NO_COLOR") == "")
+func (o *outputFlag) text(w io.Writer) *report.Text {
+	t := report.NewText(w, isTerminal(w) && os.Getenv("NO_COLOR") == "")
+	t.Caution = o.caution
+	return t
 }
 
 func isTerminal(w io.Writer) bool {

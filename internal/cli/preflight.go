@@ -16,8 +16,9 @@ import (
 	"github.com/nodefit/nodefit/internal/preflight"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/report"
-	"github.com/nodefit/nodefit/internal/snapshot"
+	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/note"
 )
 
 type preflightFlags struct {
@@ -57,7 +58,7 @@ would keep the kubelet from starting.`,
 }
 
 func (f *preflightFlags) run(cmd *cobra.Command) error {
-	warnings, err := f.parseChange()
+	notes, err := f.parseChange()
 	if err != nil {
 		return err
 	}
@@ -65,21 +66,31 @@ func (f *preflightFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	inv.Warnings = slices.Concat(inv.Warnings, warnings, f.idleRemovals(inv))
+	inv.Notes.Add(slices.Concat(notes, f.idleRemovals(inv))...)
 	forecasts, err := f.forecast(cmd, inv)
 	if err != nil {
 		return err
 	}
 	verdict := worstOf(forecasts)
-	err = f.output.print(cmd, headerOf(inv, verdict),
+	// Every other gap shows in the forecasts that it bears on.
+	unlisted := f.caution().Accepted.Open(inv.Notes).Where(func(n note.Note) bool { return n.Code == note.PartialNodes && f.source.Node == "" })
+	if verdict == lifecycle.Admit && unlisted != nil {
+		verdict = lifecycle.Unknown
+	}
+	header := f.header(inv, verdict)
+	header.Lead = append(header.Lead.Of(note.Remark, note.Hint), unlisted...)
+	err = f.output.print(cmd, header,
 		func(w io.Writer, format report.Format, header report.Header) error {
 			return report.WritePreflight(w, format, header, forecasts)
 		},
-		func(t *report.Text) { t.Forecasts(forecasts) })
+		func(t *report.Text) {
+			t.Forecasts(forecasts)
+			t.Gaps(unlisted)
+		})
 	return cmp.Or(err, exitFor(verdict))
 }
 
-func (f *preflightFlags) parseChange() (warnings []string, err error) {
+func (f *preflightFlags) parseChange() (note.List, error) {
 	if version := f.change.Version; version != "" && !release.IsVersion(version) {
 		return nil, fmt.Errorf("--to-version: %q is not a Kubernetes version, such as v1.37.2", version)
 	}
@@ -102,18 +113,18 @@ func (f *preflightFlags) parseChange() (warnings []string, err error) {
 	}
 	settings, err := kubeletconfig.Parse(f.toConfig, data)
 	f.change.Config, f.change.FeatureGates = &settings.Config, settings.FeatureGates
-	return settings.Warnings, err
+	return settings.Notes, err
 }
 
 // idleRemovals warns of labels to remove that no node has, since a typo would look like a pass.
-func (f *preflightFlags) idleRemovals(inv *inventory.Inventory) (warnings []string) {
+func (f *preflightFlags) idleRemovals(inv *inventory.Inventory) (notes note.List) {
 	for _, label := range f.labels {
 		key, removes := strings.CutSuffix(label, "-")
 		if removes && !slices.ContainsFunc(inv.Objects.Nodes, func(node *v1.Node) bool { return metav1.HasLabel(node.ObjectMeta, key) }) {
-			warnings = append(warnings, "--label: no node has the label "+key)
+			notes.Add(note.Newf(note.LikelySlip, "--label: no node has the label %s", key))
 		}
 	}
-	return warnings
+	return notes
 }
 
 func (f *preflightFlags) forecast(cmd *cobra.Command, inv *inventory.Inventory) ([]preflight.Forecast, error) {
@@ -121,7 +132,7 @@ func (f *preflightFlags) forecast(cmd *cobra.Command, inv *inventory.Inventory) 
 	if err != nil {
 		return nil, err
 	}
-	pipeline, podsOn := lifecycle.New(f.checks()...), inv.PodsByNode()
+	pipeline, podsOn := lifecycle.New(append(f.checks(), lifecycle.Assume(f.caution().Accepted.Codes()...))...), inv.PodsByNode()
 	forecasts := make([]preflight.Forecast, len(nodes))
 	for i, node := range nodes {
 		f.change.Reread = inv.HasHostFacts(node.Name)
@@ -129,12 +140,12 @@ func (f *preflightFlags) forecast(cmd *cobra.Command, inv *inventory.Inventory) 
 		if err = cmp.Or(err, cmd.Context().Err()); err != nil {
 			return nil, err
 		}
-		if slices.Contains(inv.Assumptions, snapshot.NoPods) {
-			forecasts[i].Unknown = append(forecasts[i].Unknown, "the state has no pods")
+		notes := inv.NotesOn(node.Name).Without(note.PartialPolicies)
+		// A kubelet that is down is what one restarts, and its files say how it would fare.
+		if !inv.HasHostFacts(node.Name) {
+			notes.Add(simulate.Silence(node)...)
 		}
-		for j := range forecasts[i].Results {
-			forecasts[i].Results[j].Assume(inv.Assumptions, f.strict)
-		}
+		forecasts[i].Weigh(notes, f.caution())
 	}
 	return forecasts, nil
 }

@@ -2,16 +2,15 @@ package cli
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/spf13/cobra"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/report"
 	"github.com/nodefit/nodefit/internal/simulate"
-	"github.com/nodefit/nodefit/internal/snapshot"
-	"github.com/nodefit/nodefit/internal/source/files"
+	"github.com/nodefit/nodefit/note"
 )
 
 func newRender() *cobra.Command {
@@ -41,9 +40,6 @@ func render(cmd *cobra.Command, f *manifestFlags) error {
 	if err != nil {
 		return err
 	}
-	// What runs on the nodes has no bearing here.
-	q.options.Assumptions = slices.DeleteFunc(q.options.Assumptions, func(text string) bool { return text == snapshot.NoPods })
-	q.inventory.Warnings = slices.DeleteFunc(q.inventory.Warnings, func(text string) bool { return text == files.NoPodsWarning })
 	simulator := simulate.New(q.inventory.Objects, nodes, q.options)
 	makePods := simulator.Render
 	if f.static {
@@ -56,8 +52,8 @@ func render(cmd *cobra.Command, f *manifestFlags) error {
 
 	var pods []*v1.Pod
 	var tally report.Tally
-	notes := newText(cmd.ErrOrStderr())
-	notes.Notes(q.inventory.Used, q.inventory.Warnings)
+	notes := f.output.text(cmd.ErrOrStderr())
+	notes.Notes(q.inventory.Used, append(q.inventory.Notes.Of(note.Remark, note.Hint), unjudgedNotes(q.unjudged)...))
 	for i := range renderings {
 		notes.Changes(&renderings[i])
 		tally.Add(renderings[i].Result)
@@ -76,12 +72,19 @@ func nodesToRenderFor(q *question, static bool) ([]simulate.Node, error) {
 		if name != "" && inv.Node(name) == nil {
 			return nil, noSuchNode(name)
 		}
-		return simulatedNodes(inv, inv.Objects.Nodes, func(*v1.Pod) bool { return false })
+		return emptyNodes(inv), nil
 	}
 	node := &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}
 	if static && name == "" {
 		node.Name = "node"
-		inv.Warnings = append(inv.Warnings, `a static pod is named after its node; "node" stands in for --node`)
+		inv.Notes.Add(note.Newf(note.StandIn, `a static pod is named after its node; "node" stands in for --node`))
 	}
 	return []simulate.Node{simulate.NewNode(node, nil, inv.FactsOf(name))}, nil
+}
+
+func emptyNodes(inv *inventory.Inventory) (nodes []simulate.Node) {
+	for _, node := range inv.Objects.Nodes {
+		nodes = append(nodes, simulate.NewNode(node, nil, inv.FactsOf(node.Name)))
+	}
+	return nodes
 }

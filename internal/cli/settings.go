@@ -1,24 +1,19 @@
 package cli
 
 import (
-	"errors"
 	"io"
 	"os"
+
+	"github.com/nodefit/nodefit/internal/source/files/limit"
 )
 
-// maxSettingsFile is far more than any configuration file.
-const maxSettingsFile = 4 << 20
-
-// readSettings reads a small file that a flag names.
+// readSettings reads a small file that a flag names. Of a larger one it reads
+// enough for the parser to refuse it.
 func readSettings(name string) ([]byte, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSettingsFile+1))
-	if err == nil && len(data) > maxSettingsFile {
-		err = errors.New(name + ": larger than the limit of 4 MiB for a configuration file")
-	}
-	return data, err
+	return io.ReadAll(io.LimitReader(file, limit.SettingsBytes+1))
 }

@@ -6,12 +6,13 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/report"
 	"github.com/nodefit/nodefit/internal/snapshot"
 	"github.com/nodefit/nodefit/internal/source"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/lifecycle"
 )
 
 func newSnapshot() *cobra.Command {
@@ -34,8 +35,8 @@ commands, images, tokens, keys or unrelated annotations.`,
 			if err != nil {
 				return err
 			}
-			notes := newText(cmd.ErrOrStderr())
-			notes.Notes(inv.Used, inv.Warnings)
+			notes := f.output.text(cmd.ErrOrStderr())
+			notes.Notes(inv.Used, f.header(inv, lifecycle.Admit).Lead)
 			return cmp.Or(notes.Flush(), writeSnapshot(cmd.OutOrStdout(), f.output.Format, inv))
 		},
 	}
@@ -52,7 +53,7 @@ func writeSnapshot(w io.Writer, format report.Format, inv *inventory.Inventory) 
 	if err := snapshot.Write(&document, inv); err != nil {
 		return err
 	}
-	converted, err := yaml.JSONToYAML(document.Bytes())
+	converted, err := words.PrintableYAML(document.Bytes())
 	if err == nil {
 		_, err = w.Write(converted)
 	}

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -25,6 +27,9 @@ func (inv *Inventory) AddFacts(node string, top nodestate.Facts) {
 		StaticPods:     top.StaticPods,
 		Partitioned:    top.Partitioned || base.Partitioned,
 		Unreadable:     union(base.Unreadable, nil),
+
+		EnforcesWorkloadCapacity: top.EnforcesWorkloadCapacity || base.EnforcesWorkloadCapacity,
+		AddedChecks:              slices.Concat(base.AddedChecks, top.AddedChecks),
 	}
 	if top.Config != nil {
 		facts.FeatureGates = top.FeatureGates
@@ -71,11 +76,28 @@ func union[K comparable, V any](base, top map[K]V) map[K]V {
 
 // AddRejections keeps the records in order of time, and each only once.
 func (inv *Inventory) AddRejections(rejections ...Rejection) {
-	inv.Rejections = append(inv.Rejections, rejections...)
+	inv.Rejections, inv.refusals = append(inv.Rejections, rejections...), nil
 	order := func(a, b Rejection) int {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.State.Node().Name, b.State.Node().Name),
 			cmp.Compare(a.Pod.Namespace, b.Pod.Namespace), cmp.Compare(a.Pod.Name, b.Pod.Name), cmp.Compare(a.Pod.UID, b.Pod.UID))
 	}
 	slices.SortStableFunc(inv.Rejections, order)
 	inv.Rejections = slices.CompactFunc(inv.Rejections, func(a, b Rejection) bool { return order(a, b) == 0 })
+}
+
+// refusalsOn returns the refusals of a node's kubelet that Events and records show.
+func (inv *Inventory) refusalsOn(node string) []nodestate.Refusal {
+	if inv.refusals == nil {
+		inv.refusals = map[string][]nodestate.Refusal{}
+		for _, e := range inv.Objects.Events {
+			if host, about := cmp.Or(e.Source.Host, e.ReportingInstance), e.InvolvedObject; about.Kind == "Pod" && objects.KeepsMessage(e) {
+				inv.refusals[host] = append(inv.refusals[host], nodestate.Refusal{Pod: about.Namespace + "/" + about.Name, Reason: e.Reason, Message: e.Message})
+			}
+		}
+		for _, r := range inv.Rejections {
+			host := r.State.Node().Name
+			inv.refusals[host] = append(inv.refusals[host], nodestate.Refusal{Pod: footprint.Name(r.Pod), Reason: r.Reason, Message: r.Message})
+		}
+	}
+	return inv.refusals[node]
 }

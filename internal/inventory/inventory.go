@@ -29,12 +29,12 @@ type Inventory struct {
 	PodsOf string
 	// Used names the sources that were found without being asked for.
 	Used []string
-	// Warnings concern the input as a whole.
-	Warnings []string
-	// Notes account for all input that was not simply used.
+	// Notes account for all input that was not simply used. Answers take them from NotesOn.
 	Notes note.List
-	// Assumptions stand in for reads that were refused, and bear on every answer.
-	Assumptions []string
+	// PodsUnlisted says that there is no pod, and that nothing shows that they were asked for.
+	PodsUnlisted bool
+
+	refusals map[string][]nodestate.Refusal
 }
 
 // Rejection is the moment at which a kubelet refused a pod.
@@ -72,6 +72,7 @@ func (inv *Inventory) States(nodes ...*v1.Node) []*nodestate.State {
 func (inv *Inventory) FactsOf(node string) nodestate.Facts {
 	facts := inv.Facts[node]
 	facts.Partitioned = facts.Partitioned || inv.Partitioned
+	facts.Refusals = inv.refusalsOn(node)
 	return facts
 }
 
@@ -96,20 +97,4 @@ func (inv *Inventory) PodsByNode() map[string][]*v1.Pod {
 // workload partitioning on.
 func SaysPartitioned(infrastructure *objects.Infrastructure) bool {
 	return infrastructure != nil && infrastructure.CPUPartitioning == "AllNodes"
-}
-
-// NotesOn returns the defaults and gaps of the whole input that bear on a node,
-// or with "" on any.
-func (inv *Inventory) NotesOn(string) (notes note.List) {
-	notes.Add(inv.Notes...)
-	for _, text := range inv.Assumptions {
-		notes.Add(note.Note{Code: note.ReadRefused, Text: text})
-	}
-	return notes
-}
-
-// HasAllPods reports whether nothing shows that some of the node's pods are missing.
-func (inv *Inventory) HasAllPods(node string) bool {
-	_, unread := inv.Facts[node].Unreadable[nodestate.SourcePods]
-	return !unread && !slices.Contains(inv.Assumptions, "no pods were given, so every node counts as empty")
 }

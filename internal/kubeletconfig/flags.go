@@ -63,9 +63,9 @@ func (s Settings) WithFlags(flags Flags) (Settings, error) {
 	for _, name := range slices.Sorted(maps.Keys(flags)) {
 		d := s.document()
 		err := d.setFlag(name, flags)
-		if warnings := s.Warnings; err == nil {
+		if notes := s.Notes; err == nil {
 			s, err = d.settings()
-			s.Warnings = warnings
+			s.Notes = notes
 		}
 		if err != nil {
 			return Settings{}, fmt.Errorf("--%s: %w", name, err)

@@ -13,11 +13,15 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
 	"github.com/nodefit/nodefit/internal/source/files"
-	"github.com/nodefit/nodefit/internal/source/files/decode"
+	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 const kind = "KubeletConfiguration"
+
+// maxNotes bounds the notes on one file.
+const maxNotes = 20
 
 // errOtherKind marks a sound document that is something else, such as a kubeconfig.
 var errOtherKind = errors.New("not a " + kind)
@@ -32,8 +36,8 @@ type Settings struct {
 	StaticPodURL  string
 	PodLogsDir    string
 
-	// Warnings name likely mistakes, such as a misspelt field.
-	Warnings []string
+	// Notes name likely mistakes, such as a misspelt field.
+	Notes note.List
 }
 
 // WithoutFile returns the settings of a kubelet that has no --config. Only
@@ -52,7 +56,7 @@ func Parse(name string, data []byte) (Settings, error) {
 	if err != nil {
 		return Settings{}, fmt.Errorf("%s: %w", name, err)
 	}
-	if s.Warnings = l.warnings; l.effective {
+	if s.Notes = l.notes; l.effective {
 		s.settleEviction()
 	}
 	return s, nil
@@ -69,7 +73,7 @@ func (s Settings) WithDropIn(name string, data []byte) (Settings, error) {
 	if err != nil {
 		return Settings{}, fmt.Errorf("%s: %w", name, err)
 	}
-	merged.Warnings = slices.Concat(s.Warnings, l.warnings)
+	merged.Notes = slices.Concat(s.Notes, l.notes)
 	return merged, nil
 }
 
@@ -112,14 +116,14 @@ func (s *Settings) settleEviction() {
 
 // layer is one file, cut down to the fields that are read.
 type layer struct {
-	json     []byte
-	warnings []string
+	json  []byte
+	notes note.List
 	// effective says that a running kubelet reported it, with defaults applied.
 	effective bool
 }
 
 // nestedName matches the keys of reservations, thresholds, options and gates.
-var nestedName = regexp.MustCompile(`^(cpu|memory|pid|[A-Z].*|.*[.-].*)$`)
+var nestedName = regexp.MustCompile(`^(cpu|memory|pid|[A-Z][A-Za-z0-9]*|[a-z]+([.-][A-Za-z0-9]+)+)$`)
 
 type members map[string]json.RawMessage
 
@@ -146,10 +150,13 @@ func readLayer(name string, data []byte) (l layer, err error) {
 			continue
 		}
 		delete(fields, field)
-		if meant := decode.Closest(field, fieldNames); meant != "" {
-			l.warnings = append(l.warnings, fmt.Sprintf("%s: the kubelet ignores the field %q; did you mean %s?", name, field, meant))
+		if len(l.notes) == maxNotes {
+			continue
+		}
+		if meant := words.Closest(field, fieldNames); meant != "" {
+			l.notes = append(l.notes, note.Newf(note.LikelySlip, "%s: the kubelet ignores the field %q; did you mean %s?", name, field, meant))
 		} else if nestedName.MatchString(field) {
-			l.warnings = append(l.warnings, fmt.Sprintf("%s: the kubelet ignores the field %.60q; should it be indented?", name, field))
+			l.notes = append(l.notes, note.Newf(note.LikelySlip, "%s: the kubelet ignores the field %.60q; should it be indented?", name, field))
 		}
 	}
 	if stated == "" && !l.effective && len(fields) == 0 {

@@ -35,7 +35,7 @@ func TestLayers(t *testing.T) {
 		"a flag replaces a map":   len(c.SystemReserved) == 1 && c.SystemReserved.Memory().Value() == 1<<20,
 		"a list is replaced":      strings.Join(c.AllowedUnsafeSysctls, " ") == "c",
 		"a number is a quantity":  c.ReservedMemory[0].Limits.Memory().Value() == 1024,
-		"wrong case is a warning": c.CPUManagerPolicy == "" && strings.Contains(strings.Join(s.Warnings, ""), "did you mean cpuManagerPolicy"),
+		"wrong case is a warning": c.CPUManagerPolicy == "" && strings.Contains(strings.Join(s.Notes.Texts(), ""), "did you mean cpuManagerPolicy"),
 	} {
 		if !ok {
 			t.Errorf("not so: %s: %+v", what, s)

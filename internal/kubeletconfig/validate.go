@@ -12,6 +12,8 @@ import (
 	"k8s.io/utils/cpuset"
 
 	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -32,27 +34,17 @@ func validate(c *nodestate.Config) error {
 		}
 	}
 	return cmp.Or(
-		oneOf("topologyManagerPolicy", c.TopologyManagerPolicy, "none", "best-effort", "restricted", "single-numa-node"),
-		oneOf("topologyManagerScope", c.TopologyManagerScope, "container", "pod"),
-		oneOf("cpuManagerPolicy", c.CPUManagerPolicy, "none", "static"),
-		oneOf("memoryManagerPolicy", c.MemoryManagerPolicy, "None", "Static", "BestEffort"),
-		oneOf("memorySwap.swapBehavior", c.MemorySwap.SwapBehavior, "NoSwap", "LimitedSwap"),
+		c.Validate(),
 		reservable("kubeReserved", c.KubeReserved),
 		reservable("systemReserved", c.SystemReserved),
 	)
 }
 
-func oneOf(field, value string, allowed ...string) error {
-	if value == "" || slices.Contains(allowed, value) {
-		return nil
-	}
-	return fmt.Errorf("%s: %.60q is not one of %s", field, value, strings.Join(allowed, ", "))
-}
-
 func reservable(field string, list v1.ResourceList) error {
+	allowed := []string{"cpu", "memory", "ephemeral-storage", "pid"}
 	for _, name := range slices.Sorted(maps.Keys(list)) {
-		if err := oneOf(field, string(name), "cpu", "memory", "ephemeral-storage", "pid"); err != nil && !strings.HasPrefix(string(name), v1.ResourceHugePagesPrefix) {
-			return err
+		if !slices.Contains(allowed, string(name)) && !strings.HasPrefix(string(name), v1.ResourceHugePagesPrefix) {
+			return fmt.Errorf("%s: %.60q is not one of %s", field, name, strings.Join(allowed, ", "))
 		}
 	}
 	return nil
@@ -89,4 +81,18 @@ func ParseCPUs(list string) (cpuset.CPUSet, error) {
 		return cpus, fmt.Errorf("%.60q is not a list of CPUs such as 0-3,8", list)
 	}
 	return cpus, nil
+}
+
+// CheckGateNames refuses a feature gate that no supported release has.
+func CheckGateNames(names ...string) error {
+	for _, name := range names {
+		if release.IsGate(name) {
+			continue
+		}
+		if meant := words.Closest(name, release.KubeletGateNames()); meant != "" {
+			return fmt.Errorf("there is no feature gate %.60q; did you mean %s?", name, meant)
+		}
+		return fmt.Errorf("no supported release has the feature gate %.60q; if it is a vendor's, leave it out, since admission does not read it", name)
+	}
+	return nil
 }

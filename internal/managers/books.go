@@ -92,7 +92,7 @@ func (b Books) Admit(allocators *numa.Managers, req numa.Request, starts bool) A
 	if len(b.lingering.pods) > 0 {
 		other, _ := likely(allocators, b.lingering.state, req)
 		if answer.After.lingering.state = startedIf(starts, other.State, req.Pod); admits(answer.Result) && !admits(other) {
-			answer.Released = "the checkpoints' entries of " + words.Some(b.lingering.pods, listedNames) +
+			answer.Released = "the pod fits only if the checkpoints' entries of " + words.Some(b.lingering.pods, listedNames) +
 				" are stale: no running pod in the state has that UID, though the kubelet still has a folder for it"
 		}
 	}

@@ -29,7 +29,7 @@ var podReasons = sets.New(
 // not to be saved.
 func KeepsMessage(event *v1.Event) bool {
 	switch event.InvolvedObject.Kind {
-	case "Pod":
+	case "Pod", "":
 		return podReasons.Has(event.Reason) || strings.HasPrefix(event.Reason, "OutOf")
 	case "Node":
 		// Only the message tells the kubelet's start from kube-proxy's.

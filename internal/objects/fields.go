@@ -49,6 +49,7 @@ var annotationPrefixes = []string{
 	"debug.openshift.io/source-resource",
 	"deployment.kubernetes.io/revision",
 	"kubernetes.io/config.",
+	"kubernetes.io/limit-ranger",
 	"resources.workload.openshift.io/",
 	"scheduler.alpha.kubernetes.io/",
 	"target.workload.openshift.io/",

@@ -23,7 +23,7 @@ func (s *Set) Merge(other *Set) error {
 		}
 	}
 	s.Records = append(s.Records, other.Records...)
-	s.Warnings = append(s.Warnings, other.Warnings...)
+	s.Notes.Add(other.Notes...)
 	if other.Infrastructure == nil {
 		return nil
 	}

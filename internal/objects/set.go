@@ -12,6 +12,8 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/nodefit/nodefit/note"
 )
 
 // Set is a group of cluster objects in the order they were read. The objects
@@ -35,13 +37,12 @@ type Set struct {
 
 	// Records are a snapshot's own items.
 	Records []Record
-	// Partial says that some input was left unread, or is known to lack objects.
-	Partial bool
 	// Unjudged are the objects among manifests that make pods in ways of their own.
 	Unjudged []Unjudged
-	// Warnings concern input that no Manifest stands for, such as a misspelt
-	// field in a LimitRange or a workload of a kind that cannot be judged.
-	Warnings []string
+	// HasAllLimitRanges says that LimitRanges were listed in every namespace.
+	HasAllLimitRanges bool
+	// Notes account for the input that was not simply used, other than a Manifest's own.
+	Notes note.List
 }
 
 // Unjudged is a workload of a kind that nodefit does not know, such as an Argo Rollout.
@@ -79,9 +80,35 @@ type Manifest struct {
 	Origin Origin
 	// Unserved is the API server's refusal of the kind or apiVersion as written, if any.
 	Unserved string
-	// Warnings name likely mistakes, such as a misspelt field.
-	Warnings []string
+	// Doubts concern its fields.
+	Doubts []Doubt
+	// Hook says when Helm runs a Job or Pod that is one of its hooks.
+	Hook Hook
 }
+
+// Hook says at which ends of an install or upgrade something runs to completion.
+type Hook struct{ Before, After bool }
+
+// Doubt is a field that is probably not as it was meant.
+type Doubt struct {
+	Kind DoubtKind
+	// Path leads to the field, and Problem is a phrase about it.
+	Path, Problem string
+}
+
+func (d Doubt) String() string { return d.Path + ": " + d.Problem }
+
+// DoubtKind says what kubectl apply makes of a field.
+type DoubtKind int
+
+const (
+	// Slip passes.
+	Slip DoubtKind = iota
+	// Misspelt is a known field in another spelling or place. No release takes it.
+	Misspelt
+	// Unknown is refused, unless a later release has the field.
+	Unknown
+)
 
 // Origin is the place that an object was read from.
 type Origin struct {

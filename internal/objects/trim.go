@@ -20,7 +20,7 @@ func Trim[T Object](o T) T {
 
 // Trimmed returns a Set of the same objects, each passed through Trim.
 func (s *Set) Trimmed() *Set {
-	trimmed := &Set{Infrastructure: s.Infrastructure, Records: slices.Clone(s.Records), Warnings: slices.Clone(s.Warnings)}
+	trimmed := &Set{Infrastructure: s.Infrastructure, Records: slices.Clone(s.Records), Notes: slices.Clone(s.Notes)}
 	for o := range s.All() {
 		trimmed.listFor(o).add(Trim(o))
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // Forecast is what a restart does to one node.
@@ -24,6 +25,8 @@ type Forecast struct {
 	Blockers []string `json:"blockers,omitempty"`
 	// Unknown says why the list of pods may be incomplete, or the start in doubt.
 	Unknown []string `json:"unknown,omitempty"`
+	// Gaps has the same with codes, and also those that were accepted.
+	Gaps note.List `json:"gaps,omitempty"`
 	// Allocatable lists every resource under a new configuration, and otherwise those that shrink.
 	Allocatable []Allocatable `json:"allocatable,omitempty"`
 	// NotChecked lists what a restart depends on and this forecast does not cover.
@@ -46,6 +49,22 @@ func (f *Forecast) Verdict() lifecycle.Verdict {
 	return lifecycle.Admit
 }
 
+// Weigh takes in the notes on the whole input that bear on the node.
+func (f *Forecast) Weigh(notes note.List, caution simulate.Caution) {
+	for _, n := range notes {
+		switch {
+		case n.Code == note.PlannedNode: // that none of no pods is lost says nothing
+			f.Gaps.Add(note.Note{Code: note.NoPods, Text: "the state has no pods", Fetch: note.FetchState})
+		case n.Code.Weight() == note.Gap && (n.Code != note.PodsUnread || !f.Gaps.Has(n.Code)):
+			f.Gaps.Add(n)
+		}
+	}
+	f.Unknown = caution.Accepted.Open(f.Gaps).Texts()
+	for i := range f.Results {
+		f.Results[i].Weigh(notes, caution)
+	}
+}
+
 // Allocatable is one resource under the old configuration and the new.
 type Allocatable struct {
 	Resource v1.ResourceName `json:"resource"`
@@ -66,12 +85,14 @@ func Run(pipeline *lifecycle.Pipeline, node *v1.Node, pods []*v1.Pod, facts node
 	if err := simulate.CheckTotals(state); err != nil {
 		return Forecast{}, err
 	}
-	forecast := Forecast{Node: node.Name, KubeletVersion: state.KubeletVersion(), Blockers: start.blockers, Unknown: start.unknown, NotChecked: append(start.notChecked, change.blindSpots()...)}
+	forecast := Forecast{Node: node.Name, KubeletVersion: state.KubeletVersion(), Blockers: start.blockers, NotChecked: append(start.notChecked, change.blindSpots()...)}
 	for _, source := range []nodestate.Source{nodestate.SourcePods, nodestate.SourceStaticPods} {
 		if cause, ok := facts.Unreadable[source]; ok {
-			forecast.Unknown = append(forecast.Unknown, cause)
+			forecast.Gaps.Add(note.Note{Code: source.Code(), Text: cause})
 		}
 	}
+	forecast.Gaps.Add(slices.Concat(start.gaps, state.Mistakes().Of(note.Gap))...)
+	forecast.Unknown = forecast.Gaps.Texts()
 	for _, name := range [...]v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory, v1.ResourceEphemeralStorage, v1.ResourcePods} {
 		after, _ := state.Allocatable(name)
 		if before := footprint.Amount(name, node.Status.Allocatable[name]); change.Config != nil || after < before {

@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"fmt"
-	"slices"
 
 	v1 "k8s.io/api/core/v1"
 	utilsysctl "k8s.io/component-helpers/node/util/sysctl"
@@ -12,6 +11,7 @@ import (
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // startup finds what a kubelet would stop at before it admits anything.
@@ -22,7 +22,8 @@ type startup struct {
 	earlierConfig *nodestate.Config
 	upgrades      bool
 
-	blockers, unknown, notChecked []string
+	blockers, notChecked []string
+	gaps                 note.List
 }
 
 func (s *startup) block(format string, args ...any) {
@@ -63,10 +64,9 @@ func (s *startup) checkCgroups() {
 func (s *startup) checkCheckpointsAreWhole() {
 	for _, source := range []nodestate.Source{nodestate.SourceCPUCheckpoint, nodestate.SourceMemoryCheckpoint, nodestate.SourceAllocationCheckpoint} {
 		if cause, ok := s.facts.Unreadable[source]; ok {
-			s.unknown = append(s.unknown, "the kubelet does not start if it cannot read a checkpoint either: "+cause)
+			s.gaps.Add(note.Newf(source.Code(), "the kubelet does not start if it cannot read a checkpoint either: %s", cause))
 		}
 	}
-	s.unknown = slices.Compact(s.unknown)
 }
 
 func (s *startup) checkGates() {

@@ -2,6 +2,7 @@ package prepare
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/note"
 )
 
 // Options describe an API server.
@@ -27,6 +29,10 @@ type Options struct {
 	Plugins   Plugins
 	// Partitioned turns workload partitioning on when the state has no Infrastructure.
 	Partitioned bool
+	// Accepted may let a pod go on without a class or Namespace that the state lacks.
+	Accepted note.Accepted
+	// FirstLimitRange says which of a namespace's LimitRanges, by name, is applied first.
+	FirstLimitRange int
 }
 
 // APIServer answers as a cluster's API server would, webhooks and quota aside.
@@ -38,6 +44,7 @@ type APIServer struct {
 	limitRanges     map[string][]*v1.LimitRange
 	priorityClasses map[string]*schedulingv1.PriorityClass
 	runtimeClasses  map[string]*nodev1.RuntimeClass
+	traces          traces
 }
 
 // NewAPIServer returns the API server of the cluster that holds state. Of two
@@ -48,7 +55,8 @@ func NewAPIServer(state *objects.Set, options Options) *APIServer {
 		options:         options,
 		infrastructure:  state.Infrastructure,
 		namespaces:      byName(state.Namespaces),
-		limitRanges:     storedLimitRanges(state.LimitRanges, options.Namespace),
+		limitRanges:     storedLimitRanges(state.LimitRanges, options.Namespace, options.FirstLimitRange),
+		traces:          tracesIn(state),
 		priorityClasses: byName(state.PriorityClasses),
 		runtimeClasses:  byName(state.RuntimeClasses),
 	}
@@ -79,6 +87,7 @@ func (s *APIServer) Create(manifest *v1.Pod) Outcome {
 	r.pod.Namespace = cmp.Or(r.pod.Namespace, s.options.Namespace)
 	r.applyDefaults()
 	r.noteMissingNamespace()
+	r.noteUnseenLimitRange()
 	return r.run(
 		r.applyLimitRanges,
 		r.applyNamespaceSelector,
@@ -102,7 +111,10 @@ func (s *APIServer) Create(manifest *v1.Pod) Outcome {
 // run takes the steps until one refuses.
 func (r request) run(steps ...func() error) Outcome {
 	for _, step := range steps {
-		if err := step(); err != nil {
+		err := step()
+		if missing, ok := errors.AsType[*Missing](err); ok && r.options.Accepted.Has(note.MissingObject) {
+			r.notes.Add(missing.Note())
+		} else if err != nil {
 			return r.outcome(err)
 		}
 	}
@@ -167,7 +179,7 @@ func (r request) noteMissingNamespace() {
 	if len(r.namespaces) > 0 && len(r.limitRanges[name]) == 0 && name != metav1.NamespaceDefault {
 		r.assume("namespace %s, which the state does not list, will exist and have no LimitRange", name)
 	}
-	if !r.stored && len(r.limitRanges) == 0 && len(r.namespaces) == 0 && (leavesOpen(r.pod, v1.ResourceCPU) || leavesOpen(r.pod, v1.ResourceMemory)) {
+	if !r.stored && r.traces.limited[name] == nil && len(r.limitRanges) == 0 && len(r.namespaces) == 0 && (leavesOpen(r.pod, v1.ResourceCPU) || leavesOpen(r.pod, v1.ResourceMemory)) {
 		r.assume("namespace %s, which is not in the state, has no LimitRange to supply missing requests", name)
 	}
 }

@@ -56,7 +56,7 @@ func told(o Outcome) (lines []string) {
 			lines = append(lines, string(change.Step)+": "+change.Text)
 		}
 	}
-	for _, assumption := range o.Assumptions {
+	for _, assumption := range o.Notes.Texts() {
 		lines = append(lines, "assumed: "+assumption)
 	}
 	if o.Refusal != nil {

@@ -9,11 +9,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefit/nodefit/managed"
+	"github.com/nodefit/nodefit/note"
 )
 
 // storedLimitRanges returns defaulted copies by namespace. The API server
-// applies a namespace's LimitRanges in any order, and we do so by name.
-func storedLimitRanges(all []*v1.LimitRange, defaultNamespace string) map[string][]*v1.LimitRange {
+// applies a namespace's LimitRanges in any order, and we do so by name, from the
+// one numbered first on.
+func storedLimitRanges(all []*v1.LimitRange, defaultNamespace string, first int) map[string][]*v1.LimitRange {
 	grouped := map[string][]*v1.LimitRange{}
 	for _, limitRange := range all {
 		namespace := cmp.Or(limitRange.Namespace, defaultNamespace)
@@ -22,7 +24,8 @@ func storedLimitRanges(all []*v1.LimitRange, defaultNamespace string) map[string
 	for namespace, list := range grouped {
 		named := byName(list)
 		grouped[namespace] = nil
-		for _, name := range sortedKeys(named) {
+		names := sortedKeys(named)
+		for _, name := range slices.Concat(names[first%len(names):], names[:first%len(names)]) {
 			grouped[namespace] = append(grouped[namespace], named[name])
 		}
 	}
@@ -71,7 +74,7 @@ func (r request) applyLimitRanges() error {
 			notes = append(notes, r.fillFromLimitRange(c, limitRange.Name, "limit", &c.Resources.Limits, defaults.Limits)...)
 		}
 		if len(notes) > 0 {
-			metav1.SetMetaDataAnnotation(&r.pod.ObjectMeta, "kubernetes.io/limit-ranger", "LimitRanger plugin set: "+strings.Join(notes, "; "))
+			metav1.SetMetaDataAnnotation(&r.pod.ObjectMeta, limitRangerAnnotation, "LimitRanger plugin set: "+strings.Join(notes, "; "))
 		}
 	}
 	return nil
@@ -94,20 +97,36 @@ func (r request) fillFromLimitRange(c container, source, kind string, list *v1.R
 	return []string{strings.Join(names, ", ") + " " + kind + " for " + c.String()}
 }
 
-// noteRivalDefaults warns of LimitRanges that would give this pod different requests.
+// MostLimitRanges returns the largest number of LimitRanges in a namespace.
+func (s *APIServer) MostLimitRanges() (most int) {
+	for _, list := range s.limitRanges {
+		most = max(most, len(list))
+	}
+	return most
+}
+
+// noteRivalDefaults notes LimitRanges that would give this pod different amounts.
 func (r request) noteRivalDefaults(limitRanges []*v1.LimitRange) {
 	if len(limitRanges) < 2 {
 		return
 	}
-	winners := map[v1.ResourceName]*v1.LimitRange{}
-	for _, limitRange := range limitRanges {
-		requests := containerDefaults(limitRange).Requests
-		for _, name := range sortedKeys(requests) {
-			winner, taken := winners[name]
-			if !taken {
-				winners[name] = limitRange
-			} else if !requests[name].Equal(containerDefaults(winner).Requests[name]) && leavesOpen(r.pod, name) {
-				r.assume("LimitRange %s supplies requests.%s before %s does; the API server may take either", winner.Name, name, limitRange.Name)
+	for _, kind := range []string{"requests", "limits"} {
+		part := func(resources v1.ResourceRequirements) v1.ResourceList {
+			if kind == "limits" {
+				return resources.Limits
+			}
+			return resources.Requests
+		}
+		winners := map[v1.ResourceName]*v1.LimitRange{}
+		for _, limitRange := range limitRanges {
+			amounts := part(containerDefaults(limitRange))
+			for _, name := range sortedKeys(amounts) {
+				open := slices.ContainsFunc(containers(r.pod), func(c container) bool { return !has(part(c.Resources), name) })
+				if winner, taken := winners[name]; !taken {
+					winners[name] = limitRange
+				} else if open && !amounts[name].Equal(part(containerDefaults(winner))[name]) {
+					r.notes.Add(note.Newf(note.LimitRangeOrder, "LimitRange %s supplies %s.%s before %s does; the API server may take either", winner.Name, kind, name, limitRange.Name))
+				}
 			}
 		}
 	}

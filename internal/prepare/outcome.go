@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/note"
 )
 
 // Outcome is what became of a manifest. Exactly one of Pod, Refusal and
@@ -24,8 +25,9 @@ type Outcome struct {
 	Refusal *Refusal
 	Missing *Missing
 
-	Changes     []Change
-	Assumptions []string
+	Changes []Change
+	// Notes are the defaults that stood in, and the gaps that did not stop the pod.
+	Notes note.List
 }
 
 // Refusal is the answer of an API server that would not store the pod, or of a
@@ -45,6 +47,11 @@ type Missing struct {
 }
 
 func (m *Missing) Error() string { return m.Message }
+
+// Note returns the gap.
+func (m *Missing) Note() note.Note {
+	return note.Note{Code: note.MissingObject, Text: m.Message, Fetch: m.Command}
+}
 
 // Change is one thing that was done to the pod on its way.
 type Change struct {
@@ -75,9 +82,9 @@ type draft struct {
 	pod     *v1.Pod
 	profile release.Profile
 	// stored means that the pod has been through an API server already.
-	stored      bool
-	changes     []Change
-	assumptions []string
+	stored  bool
+	changes []Change
+	notes   note.List
 }
 
 func newDraft(manifest *v1.Pod, profile release.Profile) *draft {
@@ -91,12 +98,12 @@ func (d *draft) changed(step Step, format string, args ...any) {
 }
 
 func (d *draft) assume(format string, args ...any) {
-	d.assumptions = append(d.assumptions, fmt.Sprintf(format, args...))
+	d.notes.Add(note.Newf(note.DefaultObjects, format, args...))
 }
 
 // outcome ends the draft. err is nil, a *Missing or a refusal.
 func (d *draft) outcome(err error) Outcome {
-	o := Outcome{Changes: d.changes, Assumptions: d.assumptions}
+	o := Outcome{Changes: d.changes, Notes: d.notes}
 	if err == nil {
 		o.Pod = d.pod
 	} else if !errors.As(err, &o.Missing) {

@@ -27,6 +27,9 @@ func (r request) resolvePriority() error {
 	case class != nil:
 		return r.applyPriorityClass(class)
 	case r.stored || spec.Priority != nil && len(r.priorityClasses) == 0:
+		if missing := r.missingPriorityClass(name); missing != nil {
+			return missing
+		}
 		r.assume("PriorityClass %s, which is not in the state, still has the pod's priority of %d", name, *spec.Priority)
 		return nil
 	case len(r.priorityClasses) == 0:

@@ -22,6 +22,9 @@ func (r request) applyRuntimeClass() error {
 		}
 		return r.applyScheduling(class)
 	case r.stored || len(r.pod.Spec.Overhead) > 0 && len(r.runtimeClasses) == 0:
+		if missing := r.missingRuntimeClass(name); missing != nil {
+			return missing
+		}
 		r.assume("RuntimeClass %s, which is not in the state, adds nothing that the pod does not have already", name)
 		return nil
 	case len(r.runtimeClasses) == 0:

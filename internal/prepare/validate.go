@@ -7,6 +7,7 @@ import (
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
@@ -27,8 +28,9 @@ func (r rules) allow(gate release.Gate) bool { return !r.ungated && r.profile.En
 // validator gathers a pod's field errors in the API server's order.
 type validator struct {
 	rules
-	pod  *v1.Pod
-	errs field.ErrorList
+	pod     *v1.Pod
+	volumes sets.Set[string]
+	errs    field.ErrorList
 }
 
 // validatePod checks the fields of a new pod that admission reads.

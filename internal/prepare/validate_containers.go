@@ -16,6 +16,12 @@ func (v *validator) containers() {
 	regular, init := all[:len(v.pod.Spec.Containers)], all[len(v.pod.Spec.Containers):]
 	v.requireIf(len(regular) == 0, specPath.Child("containers"), "")
 
+	if volumes := v.pod.Spec.Volumes; len(volumes) > 0 {
+		v.volumes = sets.New[string]()
+		for i := range volumes {
+			v.volumes.Insert(volumes[i].Name)
+		}
+	}
 	names := sets.New[string]()
 	for _, c := range regular {
 		v.container(c)
@@ -40,10 +46,31 @@ func (v *validator) container(c container) {
 		invalidFor(v, path.Child("name"), c.Name, validation.IsDNS1123Label(c.Name)...)
 	}
 	v.ports(c)
+	v.mounts(c)
 	v.requirements(c.Resources, path.Child("resources"), v.containerResourceName)
 	v.resizePolicy(c)
 	if c.SecurityContext != nil {
 		v.appArmorProfile(c.SecurityContext.AppArmorProfile, path.Child("securityContext", "appArmorProfile"))
+	}
+}
+
+// mounts refuses a mount or device that names no volume.
+func (v *validator) mounts(c container) {
+	// A pod from the state has lost the volumes that admission does not read.
+	if v.pod.ResourceVersion != "" {
+		return
+	}
+	find := func(path *field.Path, name string) {
+		v.requireIf(name == "", path, "")
+		if !v.volumes.Has(name) {
+			v.add(field.NotFound(path, name))
+		}
+	}
+	for i, mount := range c.VolumeMounts {
+		find(c.path().Child("volumeMounts").Index(i).Child("name"), mount.Name)
+	}
+	for i, device := range c.VolumeDevices {
+		find(c.path().Child("volumeDevices").Index(i).Child("name"), device.Name)
 	}
 }
 

@@ -99,3 +99,9 @@ func (p Profile) Enabled(g Gate) bool {
 	}
 	return stage >= betaOn
 }
+
+// IsLater reports whether version is of a release after the newest supported one.
+func IsLater(version string) bool {
+	minor, ok := parseMinor(version)
+	return ok && minor > newestMinor
+}

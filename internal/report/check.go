@@ -28,6 +28,8 @@ type Manifest struct {
 	Namespace string `json:"namespace,omitempty"`
 	Replicas  int    `json:"replicas"`
 	Placed    int    `json:"placed"`
+	// Skipped says why a workload has no results.
+	Skipped string `json:"skipped,omitempty"`
 	// Replaces counts the running pods that give way to it.
 	Replaces int `json:"replaces,omitempty"`
 	// MaxReplicas is absent if it was not asked for, or is unknown.
@@ -79,7 +81,7 @@ func WriteCheck(w io.Writer, format Format, header Header, outcomes []simulate.O
 }
 
 func manifestOf(o *simulate.Outcome) Manifest {
-	m := Manifest{Workload: o.Workload, Namespace: o.Namespace, Replicas: len(o.Results), Placed: o.Placed, Replaces: o.Replaces}
+	m := Manifest{Workload: o.Workload, Namespace: o.Namespace, Replicas: len(o.Results), Placed: o.Placed, Skipped: o.Skipped, Replaces: o.Replaces}
 	if o.Workload == "" && len(o.Results) > 0 {
 		m.Pod = o.Results[0].Pod
 	}

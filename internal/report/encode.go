@@ -8,9 +8,8 @@ import (
 	"io"
 	"iter"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/note"
 )
 
 // APIVersion is the version of every JSON and YAML document.
@@ -34,8 +33,11 @@ type Header struct {
 	OK bool `json:"ok"`
 	// Sources names the input that nodefit found by itself.
 	Sources []string `json:"sources,omitempty"`
-	// Warnings concern the input as a whole.
-	Warnings []string `json:"warnings,omitempty"`
+	// Notes concern the input as a whole. Warnings repeats the texts of its hints and gaps.
+	Notes    note.List `json:"notes,omitempty"`
+	Warnings []string  `json:"warnings,omitempty"`
+	// Lead holds the notes that text shows above the answer.
+	Lead note.List `json:"-"`
 }
 
 // encode writes an object with the members of head and then a list named key.
@@ -103,10 +105,9 @@ func encodeYAML[Head, Item any](out io.Writer, head Head, key string, items iter
 }
 
 func writeYAML[T any](out io.Writer, value T) error {
-	// The YAML parser behind the conversion refuses raw control characters.
 	data, err := marshalJSON(value, "")
 	if err == nil {
-		data, err = yaml.JSONToYAML(data)
+		data, err = words.PrintableYAML(data)
 	}
 	if err == nil {
 		_, err = out.Write(data)

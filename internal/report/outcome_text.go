@@ -34,7 +34,7 @@ func (t *Text) Outcome(o *simulate.Outcome) {
 		return
 	}
 	if len(o.Results) == 0 {
-		t.headline("SKIP", yellow, o.Workload+" in "+o.Namespace+": it has no replicas, or as a DaemonSet it selects or tolerates none of the nodes")
+		t.headline("SKIP", yellow, o.Workload+" in "+o.Namespace+": "+o.Skipped)
 		t.spread(o)
 		return
 	}

@@ -7,8 +7,10 @@ import (
 	"slices"
 
 	"github.com/nodefit/nodefit/internal/preflight"
+	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
 )
 
@@ -48,6 +50,7 @@ func (t *Text) Forecasts(forecasts []preflight.Forecast) {
 		tally.Add(forecast.Results...)
 		total.Add(forecast.Results...)
 		notChecked.add(forecast.NotChecked...)
+		assumptions.add(forecast.Gaps.Where(func(n note.Note) bool { return t.Caution.Accepted.Has(n.Code) }).Texts()...)
 		for _, r := range forecast.Results {
 			for _, finding := range r.Findings {
 				if finding.Severity == predicates.Assumption {
@@ -61,6 +64,9 @@ func (t *Text) Forecasts(forecasts []preflight.Forecast) {
 			continue
 		}
 		t.forecast(forecast, tally)
+		if troubled <= explainedInFull {
+			t.Gaps(t.Caution.Accepted.Open(forecast.Gaps))
+		}
 		t.casualties(forecast, &explained)
 	}
 	if len(forecasts) > 1 {
@@ -104,7 +110,7 @@ func (t *Text) forecast(forecast *preflight.Forecast, tally Tally) {
 func (t *Text) casualties(forecast *preflight.Forecast, explained *int) {
 	for i := range forecast.Results {
 		switch r := &forecast.Results[i]; {
-		case r.Verdict == lifecycle.Admit:
+		case r.Verdict == lifecycle.Admit, len(forecast.Unknown) > 0 && r.Verdict == lifecycle.Unknown && !hasOwnGap(r, forecast):
 		case *explained < explainedInFull:
 			*explained++
 			t.Result(r)
@@ -113,6 +119,13 @@ func (t *Text) casualties(forecast *preflight.Forecast, explained *int) {
 			t.flow("  "+t.paint(verdictMarks[r.Verdict].tint, verdictMarks[r.Verdict].sign)+" ", 4, r.Pod+": "+cmp.Or(r.Reason, "unknown"))
 		}
 	}
+}
+
+// hasOwnGap reports whether a pod is in doubt for more than its whole node is.
+func hasOwnGap(r *simulate.Result, forecast *preflight.Forecast) bool {
+	return slices.ContainsFunc(r.Findings, func(f predicates.Finding) bool {
+		return f.Severity == predicates.Unknown && !forecast.Gaps.Has(f.Code())
+	})
 }
 
 func (t *Text) list(title string, items []string) {

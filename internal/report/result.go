@@ -9,6 +9,7 @@ import (
 	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
 )
 
@@ -65,6 +66,8 @@ type Finding struct {
 	Reason   string              `json:"reason,omitempty"`
 	Message  string              `json:"message,omitempty"`
 	Text     string              `json:"text"`
+	// Code is set for a finding about the input, and is what --assume takes.
+	Code note.Code `json:"code,omitempty"`
 
 	Field        string                        `json:"field,omitempty"`
 	Step         string                        `json:"step,omitempty"`
@@ -131,7 +134,7 @@ func resultOf(r *simulate.Result) Result {
 }
 
 func findingOf(f predicates.Finding, state *nodestate.State) Finding {
-	finding := Finding{Check: f.Check, Severity: f.Severity, Reason: f.Reason, Message: f.Message()}
+	finding := Finding{Check: f.Check, Severity: f.Severity, Reason: f.Reason, Message: f.Message(), Code: f.Code()}
 	if f.Evidence != nil {
 		finding.Text = f.Evidence.String()
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
 )
 
@@ -35,6 +36,7 @@ var labels = map[string]string{
 	simulate.APIServerCheck:            "API server",
 	simulate.SchedulerCheck:            "scheduler",
 	lifecycle.PreemptionCheck:          "preemption",
+	"KubeletConfig":                    "kubelet",
 	"ArrivalOrder":                     "order",
 }
 
@@ -50,6 +52,7 @@ func (t *Text) Result(r *simulate.Result) {
 	}
 	t.refusal(r)
 	t.findings(r)
+	t.settlingCodes(t.codesThatSettle(r))
 	if r.Hint != "" {
 		t.paragraph()
 		t.indented(2, "To fit: "+r.Hint+".")
@@ -154,7 +157,7 @@ func (t *Text) fetchCommands(findings []predicates.Finding) {
 	var commands []string
 	for _, finding := range findings {
 		gap, ok := finding.Evidence.(predicates.Gap)
-		if !ok || gap.Fetch == "" || slices.Contains(commands, gap.Fetch) {
+		if !ok || gap.Fetch == "" || finding.Check == simulate.APIServerCheck || slices.Contains(commands, gap.Fetch) {
 			continue
 		}
 		decisive := func(f predicates.Finding) bool { return f.Check == finding.Check && f.Severity == predicates.Rejection }
@@ -169,4 +172,40 @@ func (t *Text) fetchCommands(findings []predicates.Finding) {
 	for _, command := range commands {
 		t.command(4, command)
 	}
+}
+
+// codesThatSettle returns those of the notes that keep a result from a plain answer.
+func (t *Text) codesThatSettle(r *simulate.Result) (codes []note.Code) {
+	for _, f := range r.Findings {
+		code := f.Code()
+		strictly := t.Caution.Strict && (f.Severity == predicates.Assumption || f.Severity == predicates.Warning && f.Check == simulate.InputCheck)
+		settles := r.Verdict == lifecycle.Unknown && (f.Severity == predicates.Unknown || strictly) || code == note.UnknownField
+		if settles && code != "" && !t.Caution.Accepted.Has(code) && !slices.Contains(codes, code) {
+			codes = append(codes, code)
+		}
+	}
+	return codes
+}
+
+func (t *Text) settlingCodes(codes []note.Code) {
+	if len(codes) == 0 {
+		return
+	}
+	advice := make([]string, len(codes))
+	for i, code := range codes {
+		advice[i] = t.AssumeWith(code)
+	}
+	t.paragraph()
+	t.indented(2, "If you know that to be harmless:")
+	t.command(4, strings.Join(advice, " "))
+}
+
+// Gaps writes how to settle the gaps of an answer that has no results to carry them.
+func (t *Text) Gaps(gaps note.List) {
+	var findings []predicates.Finding
+	for _, gap := range gaps {
+		findings = append(findings, predicates.Noted(gap))
+	}
+	t.fetchCommands(findings)
+	t.settlingCodes(t.codesThatSettle(&simulate.Result{Verdict: lifecycle.Unknown, Findings: findings}))
 }

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
 )
 
@@ -25,13 +27,17 @@ const (
 type Text struct {
 	out    *bufio.Writer
 	colour bool
+	// Caution is the one under which the answers were given, so that the text can
+	// name the codes that would settle them. AssumeWith words that advice.
+	Caution    simulate.Caution
+	AssumeWith func(note.Code) string
 	// gap says that the next line starts a new paragraph.
 	gap, started bool
 }
 
 // NewText returns a Text that writes to w when flushed.
 func NewText(w io.Writer, colour bool) *Text {
-	return &Text{out: bufio.NewWriter(w), colour: colour}
+	return &Text{out: bufio.NewWriter(w), colour: colour, AssumeWith: func(code note.Code) string { return "--assume " + string(code) }}
 }
 
 // Flush writes what is left, and returns the first write error.
@@ -170,12 +176,21 @@ func (t *Text) command(column int, line string) {
 }
 
 // Notes writes what concerns the input as a whole.
-func (t *Text) Notes(used, warnings []string) {
+func (t *Text) Notes(used []string, notes note.List) {
 	for _, source := range used {
 		t.emit(t.paint(faint, "Using "+words.Printable(source)))
 	}
-	for _, warning := range warnings {
-		t.flow(t.paint(yellow, "Warning:")+" ", len("Warning: "), warning)
+	for _, n := range notes {
+		label, colour := "Warning:", yellow
+		switch n.Code.Weight() {
+		case note.Remark:
+			label, colour = "Note:", faint
+		case note.Default:
+			label, colour = "Assumed:", faint
+		case note.Gap:
+			n.Text += " (" + string(n.Code) + ")"
+		}
+		t.flow(t.paint(colour, label)+" ", len(label)+1, n.Text)
 	}
 	t.paragraph()
 }

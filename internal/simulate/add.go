@@ -6,6 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/prepare"
 )
 
 // Add counts the manifests' pods against the first node, whether they fit or
@@ -23,7 +24,7 @@ func (s *Simulator) Add(manifests []objects.Manifest) ([]Outcome, error) {
 	}
 	for i := range subjects {
 		for _, manifest := range s.podsOnFirstNode(&subjects[i]) {
-			r, err := s.add(manifest)
+			r, err := s.add(s.create(&subjects[i], manifest))
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", subjects[i].Origin, err)
 			}
@@ -47,8 +48,7 @@ func (s *Simulator) podsOnFirstNode(sub *subject) (manifests []*v1.Pod) {
 	return manifests
 }
 
-func (s *Simulator) add(manifest *v1.Pod) (Result, error) {
-	created := s.api.Create(manifest)
+func (s *Simulator) add(created prepare.Outcome) (Result, error) {
 	if created.Refusal != nil {
 		return Result{}, fmt.Errorf("the API server refuses it: %s", created.Refusal.Message)
 	}

@@ -26,6 +26,8 @@ type Count struct {
 // addHeadroom tries more of a subject's pods, beside all else that was placed.
 func (s *Simulator) addHeadroom(ctx context.Context, sub *subject, outcome *Outcome) {
 	switch {
+	case sub.isHook():
+		return
 	case !s.options.MaxReplicas:
 	case sub.perNode():
 		outcome.MaxReplicas = new(countOf(outcome.Results))
@@ -52,15 +54,14 @@ func (s *Simulator) addHeadroom(ctx context.Context, sub *subject, outcome *Outc
 
 // withoutPlaced returns a copy of the cluster without an outcome's pods.
 func (s *Simulator) withoutPlaced(outcome *Outcome) *Simulator {
-	fork := *s
-	fork.nodes = s.Nodes()
+	fork := s.fork()
 	for j := range outcome.Results {
 		if r := &outcome.Results[j]; r.Kubelet != nil && r.Verdict != lifecycle.Reject {
 			i := s.byName[r.Node]
 			fork.nodes[i] = fork.nodes[i].Without(r.Kubelet.Pod)
 		}
 	}
-	return &fork
+	return fork
 }
 
 // count places replicas, numbered from first, until one does not fit.

@@ -11,15 +11,13 @@ import (
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
 )
 
 // judge puts a stored pod to the node's kubelet and, unless left out, to the scheduler.
 func (s *Simulator) judge(pod *v1.Pod, node Node) Result {
 	r := FromDecision(s.pipeline.Admit(pod, node.Kubelet), node.Kubelet)
-	if silent(node.Kubelet.Node()) {
-		r.Findings = append(r.Findings, note(InputCheck, predicates.Info, "the kubelet has stopped reporting, so the Node may be out of date and nothing may run there"))
-	}
 	_, nodeUnknown := node.Kubelet.Facts().Unreadable[nodestate.SourceNode]
 	if s.options.KubeletOnly || nodeUnknown || footprint.IsStatic(pod) {
 		return r
@@ -38,10 +36,6 @@ func (s *Simulator) judge(pod *v1.Pod, node Node) Result {
 	return r
 }
 
-func silent(node *v1.Node) bool {
-	return slices.ContainsFunc(node.Status.Conditions, func(c v1.NodeCondition) bool { return c.Type == v1.NodeReady && c.Status == v1.ConditionUnknown })
-}
-
 func schedulerFindings(r *Result, pod *v1.Pod, node Node) (findings []predicates.Finding) {
 	view := r.Scheduler
 	severity := predicates.Warning
@@ -55,21 +49,20 @@ func schedulerFindings(r *Result, pod *v1.Pod, node Node) (findings []predicates
 		}
 	}
 	if len(details) > 0 {
-		findings = append(findings, note(SchedulerCheck, severity, "would not place it here: "+strings.Join(details, "; ")))
+		findings = append(findings, sentence(SchedulerCheck, severity, "would not place it here: "+strings.Join(details, "; ")))
 	}
 	if view.Bypassed {
 		return findings
 	}
 	if r.Loops() {
-		findings = append(findings, note(SchedulerCheck, predicates.Warning,
+		findings = append(findings, sentence(SchedulerCheck, predicates.Warning,
 			"would place it here, and the kubelet refuses it: a controller will replace it again and again, piling up Failed pods"))
 	}
 	if slices.ContainsFunc(view.Objections, isShortage) && scheduler.MayPreempt(pod, node.Scheduler.Pods()) {
-		findings = append(findings, note(SchedulerCheck, predicates.Info, "may make room by evicting pods of lower priority, which is not judged"))
+		findings = append(findings, sentence(SchedulerCheck, predicates.Info, "may make room by evicting pods of lower priority, which is not judged"))
 	}
 	if constraints := scheduler.Unjudged(pod); len(constraints) > 0 {
-		findings = append(findings, predicates.Finding{Check: SchedulerCheck, Severity: predicates.Assumption,
-			Evidence: predicates.Gap{Text: "not judged, and taken to be met: " + words.List(constraints)}})
+		findings = append(findings, noted(SchedulerCheck, note.Newf(note.SchedulerRules, "not judged, and taken to be met: %s", words.List(constraints)), note.Accepted{}))
 	}
 	return findings
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,7 +13,9 @@ import (
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/prepare"
+	"github.com/nodefit/nodefit/internal/scheduler"
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
 )
 
@@ -23,6 +26,10 @@ type Outcome struct {
 	// Results has one entry for each pod, of which Placed are admitted.
 	Results []Result
 	Placed  int
+	// Skipped says why a workload has no results. Nowhere is set if that is
+	// because it is a DaemonSet that wants none of the nodes.
+	Skipped string
+	Nowhere bool
 	// Replaces counts the running pods that were taken away first.
 	Replaces int
 	// Survey groups the nodes by their answer to the first pod. It is nil if only
@@ -36,44 +43,76 @@ type Outcome struct {
 
 // Unjudged returns the outcome of a workload whose pods cannot be told.
 func (s *Simulator) Unjudged(workload objects.Unjudged) Outcome {
-	namespace := cmp.Or(workload.Namespace, s.options.Namespace)
-	gap := predicates.Gap{Text: "nodefit does not know what pods a " + workload.Kind + " makes: check its template as a Deployment, or leave it out"}
-	return Outcome{Workload: strings.ToLower(workload.Kind) + "/" + workload.Name, Namespace: namespace, Results: []Result{{
-		Pod: namespace + "/" + workload.Name, Verdict: lifecycle.Unknown,
-		Findings: []predicates.Finding{{Check: InputCheck, Severity: predicates.Unknown, Evidence: gap}},
-	}}}
+	outcome := Outcome{Workload: strings.ToLower(workload.Kind) + "/" + workload.Name, Namespace: cmp.Or(workload.Namespace, s.options.Namespace)}
+	gap := note.Newf(note.UnknownWorkload, "nodefit does not know what pods a %s makes", workload.Kind)
+	if s.options.Accepted.Has(gap.Code) {
+		outcome.Skipped = gap.Text + ", and they are taken to be harmless"
+		return outcome
+	}
+	gap.Text += ": check its template as a Deployment, or leave it out"
+	outcome.Results = []Result{{Pod: outcome.Namespace + "/" + workload.Name}}
+	outcome.Results[0].doubt(InputCheck, gap, s.options.Accepted)
+	return outcome
 }
 
 // Place admits the manifests' pods one after another: those of DaemonSets first,
 // which have no choice of node, and then in order. Running pods that they replace
-// leave beforehand. An error means bad input, and names its place.
+// leave beforehand. A Helm hook runs alone, before or after all that. An error
+// means bad input, and names its place.
 func (s *Simulator) Place(ctx context.Context, manifests []objects.Manifest) ([]Outcome, error) {
+	before := s.fork()
+	outcomes, err := s.place(ctx, manifests)
+	if err != nil {
+		return nil, err
+	}
+	return outcomes, before.tryOtherOrders(ctx, manifests, outcomes)
+}
+
+func (s *Simulator) place(ctx context.Context, manifests []objects.Manifest) ([]Outcome, error) {
 	subjects, err := s.subjects(manifests)
 	if err != nil {
 		return nil, err
 	}
-	outcomes := make([]Outcome, len(subjects))
-	var daemons, others []int
+	before, outcomes := s.fork(), make([]Outcome, len(subjects))
+	var daemons, others, hooks []int
 	for i := range subjects {
 		sub := &subjects[i]
 		if err := s.makeWay(sub); err != nil {
 			return nil, fmt.Errorf("%s: %w", sub.Origin, err)
 		}
-		if sub.perNode() {
+		switch {
+		case sub.isHook():
+			hooks = append(hooks, i)
+		case sub.perNode():
 			daemons = append(daemons, i)
-		} else {
+		default:
 			others = append(others, i)
 		}
 	}
-	order := slices.Concat(daemons, others)
-	for _, i := range order {
+	for _, i := range slices.Concat(daemons, others) {
 		outcomes[i] = s.placeSubject(ctx, &subjects[i])
 	}
-	settle(outcomes, order)
+	for _, i := range hooks {
+		outcomes[i] = runHook(ctx, &subjects[i], before, s)
+	}
+	settle(outcomes, slices.Concat(daemons, others, hooks))
 	for i := range subjects {
 		s.addHeadroom(ctx, &subjects[i], &outcomes[i])
 	}
 	return outcomes, ctx.Err()
+}
+
+// runHook leaves both clusters as they are, since Helm waits for a hook to end.
+// Of a hook that runs twice, it returns the worse run.
+func runHook(ctx context.Context, sub *subject, before, after *Simulator) (outcome Outcome) {
+	if sub.Hook.Before {
+		fork := before.fork()
+		fork.remove(sub.replaces)
+		if outcome = fork.placeSubject(ctx, sub); !sub.Hook.After || countOf(outcome.Results).Limit != nil {
+			return outcome
+		}
+	}
+	return after.fork().placeSubject(ctx, sub)
 }
 
 // makeWay finds the nodes in question, and takes from them the pods that the
@@ -113,14 +152,61 @@ func (s *Simulator) placeSubject(ctx context.Context, sub *subject) Outcome {
 		if outcome.Results = s.placeDaemons(sub, ""); len(outcome.Results) > 1 {
 			outcome.Survey = groupByAnswer(outcome.Results)
 		}
-		return outcome
+	} else {
+		spreader := s.newSpreader(sub)
+		for i := 0; i < replicas && ctx.Err() == nil; i++ {
+			outcome.Results = append(outcome.Results, spreader.next(i))
+		}
+		outcome.Survey = spreader.survey
 	}
-	spreader := s.newSpreader(sub)
-	for i := 0; i < replicas && ctx.Err() == nil; i++ {
-		outcome.Results = append(outcome.Results, spreader.next(i))
+	first := sub.replica(0)
+	switch {
+	case len(outcome.Results) > 0:
+	case sub.refusal != nil:
+		outcome.Results = []Result{s.stopped(s.nameOf(first), s.create(sub, first), APIServer, sub.notes)}
+	case sub.perNode():
+		outcome.Skipped, outcome.Nowhere = s.whyNowhere(first), true
+	default:
+		outcome.Skipped = "it has no replicas"
 	}
-	outcome.Survey = spreader.survey
+	if first.Spec.NodeName == "" {
+		s.doubtUnlistedNodes(&outcome, sub.perNode())
+	}
 	return outcome
+}
+
+// whyNowhere names what keeps a DaemonSet's pod off the first node in question.
+func (s *Simulator) whyNowhere(pod *v1.Pod) string {
+	const nowhere = "it selects or tolerates none of the nodes"
+	nodes, _ := s.candidates(pod.Spec.NodeName) // makeWay has seen that it succeeds
+	if len(nodes) == 0 {
+		return nowhere
+	}
+	node := s.nodes[nodes[0]]
+	var details []string
+	for _, objection := range scheduler.Filter(pod, node.Scheduler) {
+		if slices.Contains([]string{"NodeName", "NodeAffinity", "TaintToleration"}, objection.Plugin) {
+			details = append(details, objection.Detail)
+		}
+	}
+	return nowhere + "; on " + node.Name() + ": " + strings.Join(details, "; ")
+}
+
+// doubtUnlistedNodes allows for Nodes that the state is known to lack: one might
+// take a replica that the others refuse, or refuse a pod that is for every node.
+func (s *Simulator) doubtUnlistedNodes(outcome *Outcome, perNode bool) {
+	gaps := s.options.NotesOn("").Where(func(n note.Note) bool { return n.Code == note.PartialNodes })
+	if len(gaps) == 0 || s.options.Node != "" {
+		return
+	}
+	if outcome.Nowhere && !s.options.Accepted.Has(note.PartialNodes) {
+		outcome.Skipped, outcome.Nowhere, outcome.Results = "", false, []Result{{Pod: outcome.Namespace + "/" + path.Base(outcome.Workload)}}
+	}
+	for i := range outcome.Results {
+		if r := &outcome.Results[i]; r.RefusedBy != APIServer && (r.Verdict == lifecycle.Reject) != perNode {
+			r.doubt(InputCheck, gaps[0], s.options.Accepted)
+		}
+	}
 }
 
 // settle counts the pods that are placed and stay. order gives the indexes of
@@ -160,7 +246,7 @@ func (s *Simulator) placeDaemons(sub *subject, nameSuffix string) (results []Res
 // submit returns what becomes of a manifest, given what the API server made of it.
 func (s *Simulator) submit(manifest *v1.Pod, created prepare.Outcome, notes []predicates.Finding, node int) Result {
 	if created.Pod == nil {
-		r := stopped(s.nameOf(manifest), created, APIServer, notes)
+		r := s.stopped(s.nameOf(manifest), created, APIServer, notes)
 		r.Node, r.KubeletVersion = s.nodes[node].Name(), s.nodes[node].Kubelet.KubeletVersion()
 		return r
 	}

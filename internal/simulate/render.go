@@ -8,8 +8,8 @@ import (
 
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/prepare"
-	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
 )
 
@@ -49,12 +49,10 @@ func (s *Simulator) RenderStatic(manifests []objects.Manifest) (renderings []Ren
 	if !ok {
 		return nil, errors.New("a static pod is named after its node: say which with --node")
 	}
-	facts := node.Kubelet.Facts()
-	profile := release.For(node.Kubelet.KubeletVersion(), facts.FeatureGates)
-	_, err = eachPod(manifests, "be a static pod", func(manifest *v1.Pod, notes []predicates.Finding) (Outcome, error) {
-		made := prepare.Static(manifest, node.Name(), profile, facts.Partitioned)
-		renderings = append(renderings, s.rendering(manifest, made, Kubelet, notes))
-		return Outcome{}, checkRange(made.Pod, profile)
+	_, err = eachPod(manifests, "be a static pod", s.decodedStatic, func(sub *subject) (Outcome, error) {
+		made, err := makeStatic(sub, node)
+		renderings = append(renderings, s.rendering(sub.pod, made, Kubelet, sub.notes))
+		return Outcome{}, err
 	})
 	return renderings, err
 }
@@ -68,10 +66,12 @@ func (s *Simulator) onlyNode() (Node, bool) {
 }
 
 func (s *Simulator) rendering(manifest *v1.Pod, outcome prepare.Outcome, by Component, notes []predicates.Finding) Rendering {
-	r := stopped(s.nameOf(manifest), outcome, by, notes)
+	r := s.stopped(s.nameOf(manifest), outcome, by, notes)
 	if outcome.Pod != nil {
 		r.Verdict = lifecycle.Admit
-		r.Assume(s.options.Assumptions, s.options.Strict)
+		// What runs on the nodes has no bearing here.
+		notes := s.options.NotesOn("").On("").Without(note.NoPods, note.PlannedNode, note.PartialPods, note.PartialNodes, note.NoNodeName, note.CutShort, note.NodeUnread, note.PodsUnread)
+		r.Weigh(notes, s.options.Caution)
 	}
 	return Rendering{outcome.Pod, r}
 }

@@ -103,43 +103,21 @@ func FromDecision(d lifecycle.Decision, state *nodestate.State) Result {
 	return r
 }
 
-// Assume adds assumptions about the input. If strict, any assumption at all
-// makes the verdict unknown, as does a warning about the manifest, unless the
-// API server refuses the pod.
-func (r *Result) Assume(assumptions []string, strict bool) {
-	for _, text := range assumptions {
-		r.Findings = append(r.Findings, predicates.Finding{Check: InputCheck, Severity: predicates.Assumption, Evidence: predicates.Gap{Text: text}})
-	}
-	doubtful := func(f predicates.Finding) bool {
-		return f.Severity == predicates.Assumption || f.Severity == predicates.Warning && f.Check == InputCheck
-	}
-	if strict && r.RefusedBy != APIServer && slices.ContainsFunc(r.Findings, doubtful) {
-		r.Verdict, r.RefusedBy, r.Reason, r.Message = lifecycle.Unknown, "", "", ""
-	}
-}
-
-func note(check string, severity predicates.Severity, text string) predicates.Finding {
+func sentence(check string, severity predicates.Severity, text string) predicates.Finding {
 	return predicates.Finding{Check: check, Severity: severity, Evidence: predicates.Note{Text: text}}
 }
 
-func inputWarnings(warnings []string) (findings []predicates.Finding) {
-	for _, text := range warnings {
-		findings = append(findings, note(InputCheck, predicates.Warning, text))
-	}
-	return findings
-}
-
 // preparationFindings reports what happened to a manifest on its way.
-func preparationFindings(outcome prepare.Outcome, notes []predicates.Finding) []predicates.Finding {
+func (s *Simulator) preparationFindings(outcome prepare.Outcome, notes []predicates.Finding) []predicates.Finding {
 	findings := slices.Clone(notes)
 	for _, change := range outcome.Changes {
 		findings = append(findings, predicates.Finding{Check: APIServerCheck, Severity: predicates.Info, Evidence: Change(change)})
 	}
-	for _, text := range outcome.Assumptions {
-		findings = append(findings, predicates.Finding{Check: APIServerCheck, Severity: predicates.Assumption, Evidence: predicates.Gap{Text: text}})
+	for _, n := range outcome.Notes {
+		findings = append(findings, noted(APIServerCheck, n, s.options.Accepted))
 	}
 	if missing := outcome.Missing; missing != nil {
-		findings = append(findings, predicates.Finding{Check: APIServerCheck, Severity: predicates.Unknown, Evidence: predicates.Gap{Text: missing.Message, Fetch: missing.Command}})
+		findings = append(findings, noted(APIServerCheck, missing.Note(), s.options.Accepted))
 	}
 	return findings
 }
@@ -150,8 +128,8 @@ type Change prepare.Change
 func (c Change) String() string { return c.Text }
 
 // stopped returns the result for a manifest that did not become a pod.
-func stopped(name string, outcome prepare.Outcome, by Component, notes []predicates.Finding) Result {
-	r := Result{Pod: name, Verdict: lifecycle.Unknown, Findings: preparationFindings(outcome, notes)}
+func (s *Simulator) stopped(name string, outcome prepare.Outcome, by Component, notes []predicates.Finding) Result {
+	r := Result{Pod: name, Verdict: lifecycle.Unknown, Findings: s.preparationFindings(outcome, notes)}
 	if refusal := outcome.Refusal; refusal != nil {
 		r.Verdict, r.RefusedBy, r.Reason, r.Message = lifecycle.Reject, by, string(refusal.Reason), refusal.Message
 		if r.Reason == "" {

@@ -19,6 +19,7 @@ import (
 	"github.com/nodefit/nodefit/internal/scheduler"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
 )
 
@@ -33,10 +34,10 @@ type Options struct {
 	Checks []lifecycle.Option
 	// KubeletOnly leaves the scheduler out.
 	KubeletOnly bool
-	// Strict makes any assumption an unknown verdict.
-	Strict bool
-	// Assumptions bear on every result.
-	Assumptions []string
+	Caution
+	// NotesOn returns the defaults and gaps of the whole input that bear on a
+	// node, or with "" on any. It may be nil.
+	NotesOn func(node string) note.List
 	// MaxReplicas also finds out how many replicas of each manifest would fit.
 	MaxReplicas bool
 }
@@ -50,25 +51,47 @@ type Simulator struct {
 	pipeline *lifecycle.Pipeline
 	nodes    []Node
 	byName   map[string]int
+	// laterRelease says that the cluster may have fields which nodefit does not know.
+	laterRelease bool
+	partitioned  bool
+	notes        map[string]note.List
 }
 
 // New returns a cluster of the nodes. state supplies the API server's objects,
 // and the running pods that manifests may replace or resize.
 func New(state *objects.Set, nodes []Node, options Options) *Simulator {
 	options.Namespace = cmp.Or(options.Namespace, metav1.NamespaceDefault)
-	s := &Simulator{options: options, state: state, nodes: slices.Clone(nodes), byName: map[string]int{}, pipeline: lifecycle.New(options.Checks...)}
-	partitioned := false
+	if options.NotesOn == nil {
+		options.NotesOn = func(string) note.List { return nil }
+	}
+	s := &Simulator{options: options, state: state, nodes: slices.Clone(nodes), byName: map[string]int{}, notes: map[string]note.List{}}
+	s.pipeline = lifecycle.New(append(slices.Clip(options.Checks), lifecycle.Assume(options.Accepted.Codes()...))...)
 	for i, node := range nodes {
 		s.byName[node.Name()] = i
-		partitioned = partitioned || node.Kubelet.Facts().Partitioned
+		s.partitioned = s.partitioned || node.Kubelet.Facts().Partitioned
+		s.laterRelease = s.laterRelease || release.IsLater(node.Kubelet.KubeletVersion())
 	}
 	controlPlane := controlPlaneOf(nodes)
 	s.profile = release.For(controlPlane.KubeletVersion, controlPlane.FeatureGates)
 	for i, node := range nodes {
 		s.nodes[i].Scheduler = scheduler.NewState(node.Scheduler.Node(), node.Scheduler.Pods(), controlPlane)
 	}
-	s.api = prepare.NewAPIServer(state, prepare.Options{Profile: s.profile, Namespace: options.Namespace, Plugins: options.Plugins, Partitioned: partitioned})
+	s.api = s.newAPIServer(0)
 	return s
+}
+
+func (s *Simulator) newAPIServer(firstLimitRange int) *prepare.APIServer {
+	return prepare.NewAPIServer(s.state, prepare.Options{
+		Profile: s.profile, Namespace: s.options.Namespace, Plugins: s.options.Plugins, Partitioned: s.partitioned,
+		Accepted: s.options.Accepted, FirstLimitRange: firstLimitRange,
+	})
+}
+
+// fork returns a copy of the cluster that changes apart from s.
+func (s *Simulator) fork() *Simulator {
+	fork := *s
+	fork.nodes = s.Nodes()
+	return &fork
 }
 
 // Nodes returns the nodes as they are now.
@@ -120,8 +143,8 @@ func withNewUID(stored *v1.Pod, node Node) *v1.Pod {
 
 // finish adds to a result what was learnt before the pod reached the node.
 func (s *Simulator) finish(r Result, outcome prepare.Outcome, notes []predicates.Finding) Result {
-	r.Findings = append(preparationFindings(outcome, notes), r.Findings...)
-	r.Assume(s.options.Assumptions, s.options.Strict)
+	r.Findings = append(s.preparationFindings(outcome, notes), r.Findings...)
+	r.Weigh(s.notesOn(r.Node), s.options.Caution)
 	return r
 }
 

@@ -15,13 +15,13 @@ import (
 
 // Static judges each manifest as a static pod of every node in question.
 func (s *Simulator) Static(manifests []objects.Manifest) ([]Outcome, error) {
-	return eachPod(manifests, "be a static pod", func(manifest *v1.Pod, notes []predicates.Finding) (outcome Outcome, err error) {
+	return eachPod(manifests, "be a static pod", s.decodedStatic, func(sub *subject) (outcome Outcome, err error) {
 		nodes, err := s.candidates("")
 		if err != nil {
 			return outcome, err
 		}
 		for _, i := range nodes {
-			r, err := s.placeStatic(manifest, notes, i)
+			r, err := s.placeStatic(sub, i)
 			if err != nil {
 				return outcome, err
 			}
@@ -30,28 +30,38 @@ func (s *Simulator) Static(manifests []objects.Manifest) ([]Outcome, error) {
 		if len(nodes) > 1 {
 			outcome.Survey = groupByAnswer(outcome.Results)
 		}
+		s.doubtUnlistedNodes(&outcome, true)
 		return outcome, nil
 	})
 }
 
-func (s *Simulator) placeStatic(manifest *v1.Pod, notes []predicates.Finding, i int) (Result, error) {
-	node := s.nodes[i]
+// makeStatic returns what a node's kubelet makes of a static manifest.
+func makeStatic(sub *subject, node Node) (prepare.Outcome, error) {
+	if sub.refusal != nil {
+		return prepare.Outcome{Refusal: sub.refusal}, nil
+	}
 	facts := node.Kubelet.Facts()
 	profile := release.For(node.Kubelet.KubeletVersion(), facts.FeatureGates)
-	made := prepare.Static(manifest, node.Name(), profile, facts.Partitioned)
+	made := prepare.Static(sub.pod, node.Name(), profile, facts.Partitioned)
+	return made, checkRange(made.Pod, profile)
+}
+
+func (s *Simulator) placeStatic(sub *subject, i int) (Result, error) {
+	node, manifest, notes := s.nodes[i], sub.pod, sub.notes
+	made, err := makeStatic(sub, node)
+	if err != nil {
+		return Result{}, err
+	}
 	if made.Pod == nil {
-		r := stopped(s.nameOf(manifest)+"-"+node.Name(), made, Kubelet, notes)
+		r := s.stopped(s.nameOf(manifest)+"-"+node.Name(), made, Kubelet, notes)
 		r.Node, r.KubeletVersion = node.Name(), node.Kubelet.KubeletVersion()
 		return r, nil
-	}
-	if err := checkRange(made.Pod, profile); err != nil {
-		return Result{}, err
 	}
 	node = node.Without(made.Pod)
 	r := s.finish(s.judge(made.Pod, node), made, notes)
 	r.Hint = hint(&r, func(changed *v1.Pod) Result {
 		changed.Status.QOSClass = ""
-		return s.judge(changed, node)
+		return s.finish(s.judge(changed, node), prepare.Outcome{}, nil)
 	})
 	s.nodes[i] = node.After(&r)
 	return r, nil
@@ -59,7 +69,8 @@ func (s *Simulator) placeStatic(manifest *v1.Pod, notes []predicates.Finding, i 
 
 // Resize judges each manifest as a resize of the running pod of its name.
 func (s *Simulator) Resize(manifests []objects.Manifest) ([]Outcome, error) {
-	return eachPod(manifests, "be resized in place", func(manifest *v1.Pod, notes []predicates.Finding) (Outcome, error) {
+	return eachPod(manifests, "be resized in place", s.decoded, func(sub *subject) (Outcome, error) {
+		manifest, notes := sub.pod, sub.notes
 		running := s.running(manifest)
 		if running == nil || footprint.IsFinished(running) {
 			return Outcome{}, fmt.Errorf("metadata.name: the state has no running pod %s to resize", s.nameOf(manifest))
@@ -70,9 +81,12 @@ func (s *Simulator) Resize(manifests []objects.Manifest) ([]Outcome, error) {
 		}
 		node := s.nodes[i]
 		try := func(manifest *v1.Pod) Result {
-			stored := s.api.Resize(running, manifest, node.Kubelet.Node())
+			stored := prepare.Outcome{Refusal: sub.refusal}
+			if sub.refusal == nil {
+				stored = s.api.Resize(running, manifest, node.Kubelet.Node())
+			}
 			if stored.Pod == nil {
-				r := stopped(s.nameOf(manifest), stored, APIServer, notes)
+				r := s.stopped(s.nameOf(manifest), stored, APIServer, notes)
 				r.Node, r.KubeletVersion = node.Name(), node.Kubelet.KubeletVersion()
 				return r
 			}
@@ -85,21 +99,26 @@ func (s *Simulator) Resize(manifests []objects.Manifest) ([]Outcome, error) {
 			}
 		}
 		r.Hint = hint(&r, try)
-		if r.Verdict == lifecycle.Admit {
+		if r.Verdict != lifecycle.Reject {
 			s.nodes[i] = node.After(&r)
 		}
 		return Outcome{Results: []Result{r}}, nil
 	})
 }
 
-func eachPod(manifests []objects.Manifest, role string, judge func(*v1.Pod, []predicates.Finding) (Outcome, error)) ([]Outcome, error) {
+// decodeFunc is what the API server or a kubelet makes of a manifest's fields.
+type decodeFunc func(objects.Manifest) ([]predicates.Finding, *prepare.Refusal)
+
+func eachPod(manifests []objects.Manifest, role string, decode decodeFunc, judge func(*subject) (Outcome, error)) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(manifests))
 	for i, manifest := range manifests {
 		pod, ok := manifest.Object.(*v1.Pod)
 		if !ok {
 			return nil, fmt.Errorf("%s: kind: only a Pod can %s, not %s", manifest.Origin, role, objects.Describe(manifest.Object))
 		}
-		outcome, err := judge(pod, inputWarnings(manifest.Warnings))
+		sub := subject{Manifest: manifest, pod: pod}
+		sub.notes, sub.refusal = decode(manifest)
+		outcome, err := judge(&sub)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", manifest.Origin, err)
 		}

@@ -55,7 +55,7 @@ func (p *spreader) next(i int) Result {
 	try := func(node int) Result { return p.submit(manifest, created, p.subject.notes, node) }
 	if created.Pod == nil {
 		if p.several {
-			return stopped(p.nameOf(manifest), created, APIServer, p.subject.notes)
+			return p.stopped(p.nameOf(manifest), created, APIServer, p.subject.notes)
 		}
 		return try(p.open[0].index)
 	}

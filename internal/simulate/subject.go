@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/objects"
@@ -25,14 +24,20 @@ type subject struct {
 	replaces []*v1.Pod
 	// notes are findings about each of its pods.
 	notes []predicates.Finding
+	// refusal is the API server's, of the manifest itself.
+	refusal *prepare.Refusal
 }
 
 // subjects refuses two manifests that would be one object in the cluster.
 func (s *Simulator) subjects(manifests []objects.Manifest) ([]subject, error) {
+	if err := s.checkSupport(); err != nil {
+		return nil, err
+	}
 	subjects := make([]subject, len(manifests))
-	seen := map[string]objects.Origin{}
+	seen, replicas := map[string]objects.Origin{}, 0
 	for i, manifest := range manifests {
-		sub, name := subject{Manifest: manifest, notes: inputWarnings(manifest.Warnings)}, ""
+		sub, name := subject{Manifest: manifest}, ""
+		sub.notes, sub.refusal = s.decoded(manifest)
 		if pod, ok := manifest.Object.(*v1.Pod); ok {
 			sub.pod = pod.DeepCopy()
 			if pod.Name == "" && pod.GenerateName != "" {
@@ -49,10 +54,16 @@ func (s *Simulator) subjects(manifests []objects.Manifest) ([]subject, error) {
 			}
 			sub.workload, sub.replaces = workload, workload.OwnPods(s.state)
 			sub.keepScale()
+			if replicas += workload.Replicas; replicas > prepare.MaxReplicas {
+				return nil, fmt.Errorf("%s: the workloads up to here have more than the limit of %d replicas in all", manifest.Origin, prepare.MaxReplicas)
+			}
 			name = workload.String() + " in " + workload.Namespace
 		}
 		if earlier, twice := seen[name]; twice && manifest.Object.GetName() != "" {
 			return nil, fmt.Errorf("%s: %s is already defined by %s", manifest.Origin, name, earlier)
+		}
+		if sub.refusal != nil {
+			sub.replaces = nil
 		}
 		seen[name], subjects[i] = manifest.Origin, sub
 	}
@@ -69,14 +80,14 @@ func (sub *subject) keepScale() {
 	}
 	if sub.workload.ScaledElsewhere && running > 1 {
 		sub.workload.Replicas = running
-		sub.notes = append(sub.notes, note(InputCheck, predicates.Info, fmt.Sprintf("replicas is not set, so it stays at the %d that run now", running)))
+		sub.notes = append(sub.notes, sentence(InputCheck, predicates.Info, fmt.Sprintf("replicas is not set, so it stays at the %d that run now", running)))
 	}
 }
 
 // create returns what the API server makes of one of the subject's pods.
 func (s *Simulator) create(sub *subject, manifest *v1.Pod) prepare.Outcome {
-	if sub.Unserved != "" {
-		return prepare.Outcome{Refusal: &prepare.Refusal{Reason: metav1.StatusReasonNotFound, Message: sub.Unserved}}
+	if sub.refusal != nil {
+		return prepare.Outcome{Refusal: sub.refusal}
 	}
 	return s.api.Create(manifest)
 }
@@ -91,6 +102,8 @@ func (s *Simulator) running(manifest *v1.Pod) *v1.Pod {
 	}
 	return nil
 }
+
+func (sub *subject) isHook() bool { return sub.Hook != objects.Hook{} }
 
 func (sub *subject) perNode() bool { return sub.workload != nil && sub.workload.PerNode() }
 

@@ -23,6 +23,7 @@ const (
 	// maxNUMANodes is the width of the kubelet's bit masks.
 	maxNUMANodes = 64
 	maxDevices   = 1 << 20
+	maxNotes     = 10_000
 )
 
 // amounts checks a resource list as it is decoded, and keeps nothing.

@@ -80,6 +80,8 @@ func (d *decoder) rejection(data []byte) (inventory.Rejection, error) {
 	if err := errors.Join(d.object("pod", stored.Pod, pod), d.object("node", stored.Node, node), podsErr, factsErr); err != nil {
 		return inventory.Rejection{}, err
 	}
+	// The reason shows the flag where the record does not state it.
+	facts.EnforcesWorkloadCapacity = facts.EnforcesWorkloadCapacity || stored.Reason == "WorkloadCapacityMissing"
 	return inventory.Rejection{
 		Time: stored.Time, Pod: pod, Reason: stored.Reason, Message: stored.Message,
 		State: nodestate.Verbatim(node, pods, facts),

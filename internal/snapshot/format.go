@@ -10,12 +10,14 @@ import (
 
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 const (
 	apiVersion = "nodefit/v1"
 	opening    = `{"apiVersion":"` + apiVersion + `","kind":"Snapshot","formatVersion":1,"items":[`
-	closing    = "\n]}\n"
+	// closing lets a reader tell that the items have lost a line.
+	closing = "\n],\"valueCount\":%d}\n"
 
 	captureKind   = "Capture"
 	nodeFactsKind = "NodeFacts"
@@ -31,8 +33,13 @@ type capture struct {
 	HostOnly       bool                    `json:"hostOnly,omitempty"`
 	Partitioned    bool                    `json:"partitioned,omitempty"`
 	Infrastructure *objects.Infrastructure `json:"infrastructure,omitempty"`
-	Warnings       []string                `json:"warnings,omitempty"`
-	Assumptions    []string                `json:"assumptions,omitempty"`
+	// PodsUnlisted and HasAllLimitRanges say what the absence of those objects means.
+	PodsUnlisted      bool      `json:"podsUnlisted,omitempty"`
+	HasAllLimitRanges bool      `json:"hasAllLimitRanges,omitempty"`
+	Notes             note.List `json:"notes,omitempty"`
+	// Warnings and Assumptions repeat the texts of Notes, and are read only where there are none.
+	Warnings    []string `json:"warnings,omitempty"`
+	Assumptions []string `json:"assumptions,omitempty"`
 }
 
 // nodeFacts holds what is known of one node beyond its API objects.

@@ -23,7 +23,7 @@ func FuzzSnapshot(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		set, _, err := files.Reader{Stdin: bytes.NewReader(data)}.State(t.Context(), "-")
+		set, err := files.Reader{Stdin: bytes.NewReader(data)}.State(t.Context(), "-")
 		if err != nil {
 			return
 		}

@@ -13,18 +13,18 @@ import (
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
-
-// NoPods is assumed of a state that has a Node and no pod at all.
-const NoPods = "no pods were given, so every node counts as empty"
 
 // Inventory returns the inventory of a Set and its Records. Rejections that are
 // given with nothing else also serve as the state.
 func Inventory(set *objects.Set) (*inventory.Inventory, error) {
 	own := *set
-	own.Records, own.Warnings = nil, nil
+	own.Records, own.Notes = nil, nil
+	// Whoever saves both has asked for all that the API server applies to a pod.
+	own.HasAllLimitRanges = len(own.Namespaces) > 0 && len(own.LimitRanges) > 0
 	own.Nodes, own.Pods = slices.Clip(own.Nodes), slices.Clip(own.Pods)
-	r := restorer{inv: &inventory.Inventory{Objects: &own, Facts: map[string]nodestate.Facts{}, Warnings: slices.Clone(set.Warnings)}}
+	r := restorer{inv: &inventory.Inventory{Objects: &own, Facts: map[string]nodestate.Facts{}, Notes: slices.Clone(set.Notes)}}
 	for _, record := range set.Records {
 		if err := r.add(record); err != nil {
 			return nil, fmt.Errorf("%s (%.40q): %w", record.Origin, record.Kind, err)
@@ -40,7 +40,7 @@ func Inventory(set *objects.Set) (*inventory.Inventory, error) {
 	case len(own.Nodes)+len(own.Pods)+len(inv.Facts) == 0:
 		adoptRejections(inv)
 	case len(own.Nodes) > 0 && len(own.Pods) == 0 && !r.listedPods:
-		inv.Assumptions = addNew(inv.Assumptions, NoPods)
+		inv.PodsUnlisted = true
 	}
 	return inv, nil
 }
@@ -82,10 +82,19 @@ func (r *restorer) addCapture(data []byte) error {
 	if err != nil {
 		return err
 	}
-	r.listedPods = r.listedPods || !c.HostOnly
+	c.migrate()
+	r.listedPods = r.listedPods || !c.HostOnly && !c.PodsUnlisted
+	r.inv.Objects.HasAllLimitRanges = r.inv.Objects.HasAllLimitRanges || c.HasAllLimitRanges
 	r.inv.Partitioned = r.inv.Partitioned || c.Partitioned
-	r.inv.Warnings = addNew(r.inv.Warnings, c.Warnings...)
-	r.inv.Assumptions = addNew(r.inv.Assumptions, c.Assumptions...)
+	if max(len(c.Notes), len(c.Warnings)+len(c.Assumptions)) > maxNotes {
+		return fmt.Errorf("notes: more than the limit of %d", maxNotes)
+	}
+	for _, n := range c.Notes {
+		if n.Fetch != note.FetchState {
+			n.Fetch = "" // a file does not get to suggest commands
+		}
+		r.inv.Notes.Add(n)
+	}
 	if c.Infrastructure == nil {
 		return nil
 	}
@@ -133,8 +142,7 @@ func (r *restorer) attachFacts() error {
 	}
 	for _, name := range hosts {
 		if len(r.inv.Objects.Nodes) > 0 && r.inv.Node(name) == nil {
-			note := fmt.Sprintf("the host files of %q are not used, since no Node has that name; take that snapshot with --node", name)
-			r.inv.Warnings, r.inv.Assumptions = addNew(r.inv.Warnings, note), addNew(r.inv.Assumptions, note)
+			r.inv.Notes.Add(note.Newf(note.OtherHost, "the host files of %q are not used, since no Node has that name; take that snapshot with --node", name))
 		}
 	}
 	return nil
@@ -147,22 +155,21 @@ func (r *restorer) attach(node restoredNode, hasPods bool) {
 		if r.inv.Node(node.name) == nil {
 			set.Nodes = append(set.Nodes, &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.name}})
 		} else {
-			delete(node.facts.Unreadable, nodestate.SourceNode)
+			r.markRead(node, nodestate.SourceNode)
 		}
 	}
 	if hasPods {
-		delete(node.facts.Unreadable, nodestate.SourcePods)
+		r.markRead(node, nodestate.SourcePods)
 	} else {
 		set.Pods = append(set.Pods, node.pods...)
 	}
 	r.inv.AddFacts(node.name, node.facts)
 }
 
-func addNew(list []string, more ...string) []string {
-	for _, text := range more {
-		if !slices.Contains(list, text) {
-			list = append(list, text)
-		}
+// markRead takes back what a snapshot says of a source that other input supplies.
+func (r *restorer) markRead(node restoredNode, source nodestate.Source) {
+	if _, unread := node.facts.Unreadable[source]; unread {
+		delete(node.facts.Unreadable, source)
+		r.inv.Notes = r.inv.Notes.Without(source.Code())
 	}
-	return list
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/nodefit/nodefit/internal/snapshot"
 	"github.com/nodefit/nodefit/internal/source/files"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 func cpu(amount string) v1.ResourceList {
@@ -94,7 +95,8 @@ func sampleInventory() *inventory.Inventory {
 	template := func() v1.PodTemplateSpec { return v1.PodTemplateSpec{Spec: samplePod("web", "1").Spec} }
 	return &inventory.Inventory{
 		Objects: &objects.Set{
-			Nodes: []*v1.Node{sampleNode()}, Pods: []*v1.Pod{samplePod("db", "1")},
+			HasAllLimitRanges: true,
+			Nodes:             []*v1.Node{sampleNode()}, Pods: []*v1.Pod{samplePod("db", "1")},
 			Namespaces:      []*v1.Namespace{{ObjectMeta: named("shop")}},
 			LimitRanges:     []*v1.LimitRange{{ObjectMeta: named("limits"), Spec: v1.LimitRangeSpec{Limits: []v1.LimitRangeItem{{Type: v1.LimitTypeContainer, Default: cpu("1")}}}}},
 			PriorityClasses: []*schedulingv1.PriorityClass{{ObjectMeta: named("high"), Value: 7}},
@@ -110,7 +112,7 @@ func sampleInventory() *inventory.Inventory {
 		},
 		Facts: map[string]nodestate.Facts{"node-a": sampleFacts()}, Partitioned: true, LocalNode: "node-a",
 		Rejections: []inventory.Rejection{sampleRejection()},
-		Warnings:   []string{"a warning"}, Assumptions: []string{"an assumption"},
+		Notes:      note.List{{Code: note.SavedWarning, Text: "a warning"}, {Code: note.SavedAssumption, Text: "an assumption"}},
 	}
 }
 
@@ -122,6 +124,7 @@ type stateContent struct {
 
 var byContent = cmp.Options{
 	cmpopts.IgnoreTypes(metav1.TypeMeta{}),
+	cmpopts.IgnoreUnexported(inventory.Inventory{}),
 	cmp.Transformer("content", func(s *nodestate.State) stateContent { return stateContent{s.Node(), s.Pods(), s.Facts()} }),
 }
 
@@ -145,7 +148,7 @@ func recorded(t *testing.T, r inventory.Rejection) string {
 
 func open(t *testing.T, texts ...string) (*inventory.Inventory, error) {
 	t.Helper()
-	set, _, err := files.Reader{Stdin: strings.NewReader(strings.Join(texts, ""))}.State(t.Context(), "-")
+	set, err := files.Reader{Stdin: strings.NewReader(strings.Join(texts, ""))}.State(t.Context(), "-")
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,7 @@ type envelope struct {
 	Kind          string            `json:"kind"`
 	FormatVersion int               `json:"formatVersion"`
 	Items         []json.RawMessage `json:"items"`
+	ValueCount    int               `json:"valueCount,omitempty"`
 }
 
 func TestPublishedSchema(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/snapshot"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 func stored(t *testing.T, name string) string {
@@ -50,7 +51,9 @@ func TestRoundTrip(t *testing.T) {
 }
 
 func TestSampleSetsEveryFact(t *testing.T) {
-	facts := sampleFacts()
+	facts, patched := sampleFacts(), mustOpen(t, stored(t, "patched-v1.json")).Rejections[0].State.Facts()
+	facts.EnforcesWorkloadCapacity, facts.AddedChecks = patched.EnforcesWorkloadCapacity, patched.AddedChecks
+	facts.Refusals = make([]nodestate.Refusal, 1) // they are stored as the Events that they come from
 	for _, value := range []reflect.Value{reflect.ValueOf(facts), reflect.ValueOf(*facts.Config), reflect.ValueOf(*facts.Checkpoints)} {
 		for i := range value.NumField() {
 			if value.Field(i).IsZero() {
@@ -81,6 +84,9 @@ func TestSecretsAreLeftOut(t *testing.T) {
 		plant(&template.ObjectMeta, &template.Spec)
 	}
 	set.Events = append(set.Events, &v1.Event{ObjectMeta: named("hook"), Reason: "FailedPostStartHook", Message: "Exec lifecycle hook ([login " + secret + "]) failed"})
+	set.Events = append(set.Events, &v1.Event{ObjectMeta: named("pull"), Reason: "BackOff", Message: "pulling " + secret})
+	set.Pods[0].Status.Conditions = []v1.PodCondition{{Type: "example.com/gate", Message: secret}}
+	set.Nodes[0].Status.Conditions = []v1.NodeCondition{{Type: "KernelDeadlock", Message: secret}}
 	for o := range set.All() {
 		o.SetAnnotations(map[string]string{v1.LastAppliedConfigAnnotation: secret})
 	}
@@ -93,7 +99,7 @@ func TestSecretsAreLeftOut(t *testing.T) {
 			t.Errorf("the secret was saved:\n%s", text)
 		}
 	}
-	if rejection.Pod.Spec.Containers[0].Args[0] != secret || rejection.Pod.Kind != "" || set.Events[1].Message == "" {
+	if rejection.Pod.Spec.Containers[0].Args[0] != secret || rejection.Pod.Kind != "" || set.Events[1].Message == "" || set.Nodes[0].Status.Conditions[0].Message == "" {
 		t.Error("writing changed its input")
 	}
 }
@@ -133,8 +139,8 @@ func TestHostOnlyCombines(t *testing.T) {
 		}
 	}
 	inv := mustOpen(t, hostOnly(t, "node-b", sampleFacts()), remote)
-	if inv.Facts["node-a"].Checkpoints != nil || len(inv.Warnings) != 1 || !strings.Contains(inv.Warnings[0], `"node-b" are not used`) {
-		t.Errorf("another node's host files: facts %+v, warnings %q", inv.Facts["node-a"], inv.Warnings)
+	if inv.Facts["node-a"].Checkpoints != nil || !inv.Notes.Has(note.OtherHost) {
+		t.Errorf("another node's host files: facts %+v, warnings %q", inv.Facts["node-a"], inv.Notes)
 	}
 	if _, err := open(t, host, hostOnly(t, "node-a", nodestate.Facts{})); err == nil || !strings.Contains(err.Error(), "given twice") {
 		t.Errorf("two moments of one host: %v", err)
@@ -178,7 +184,7 @@ func TestEditedSnapshots(t *testing.T) {
 		{`"bytes":1073741824`, `"bytes":-1`, "negative"},
 		{`"group":[1]`, `"group":[99]`, "memoryAccounts.group"},
 		{`"pods":[`, `"pods":[{},`, "pods[0]: metadata.name: missing"},
-		{"\n]}\n", "", "document 1"},
+		{"\n],", "\n", "document 1"},
 	} {
 		_, err := open(t, strings.Replace(whole, c.old, c.edited, 1))
 		if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "document 1") {

@@ -4,10 +4,10 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"io"
 	"maps"
 	"reflect"
-	"regexp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -19,8 +19,10 @@ import (
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/source/files/decode"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // Write saves inv, with only the fields that admission reads.
@@ -28,7 +30,8 @@ func Write(w io.Writer, inv *inventory.Inventory) error {
 	e := newEncoder(w)
 	e.item(e.marshal(capture{
 		TypeMeta: typeOf(captureKind), HostOnly: len(inv.Objects.Nodes) == 0, Partitioned: inv.Partitioned,
-		Infrastructure: inv.Objects.Infrastructure, Warnings: withoutQuotes(inv.Warnings), Assumptions: inv.Assumptions,
+		Infrastructure: inv.Objects.Infrastructure, PodsUnlisted: inv.PodsUnlisted, HasAllLimitRanges: inv.Objects.HasAllLimitRanges,
+		Notes: inv.Notes, Warnings: inv.Notes.Of(note.Hint, note.Gap).Texts(), Assumptions: inv.Notes.Of(note.Default).Texts(),
 	}))
 	standIns := map[string][]*v1.Pod{}
 	for o := range inv.Objects.All() {
@@ -66,6 +69,7 @@ func WriteRejection(w io.Writer, r inventory.Rejection) error {
 type encoder struct {
 	out       *bufio.Writer
 	separator string
+	values    int
 	err       error
 }
 
@@ -77,7 +81,7 @@ func (e *encoder) item(data []byte) {
 	if e.err == nil {
 		_, _ = e.out.WriteString(e.separator) // a bufio.Writer repeats its error
 		_, e.err = e.out.Write(data)
-		e.separator = ",\n"
+		e.separator, e.values = ",\n", e.values+1+decode.CountValues(data)
 	}
 }
 
@@ -85,7 +89,7 @@ func (e *encoder) close() error {
 	if e.err != nil {
 		return e.err
 	}
-	_, _ = e.out.WriteString(closing)
+	fmt.Fprintf(e.out, closing, e.values)
 	return e.out.Flush()
 }
 
@@ -95,21 +99,13 @@ func (e *encoder) marshal(value any) json.RawMessage {
 	return words.PrintableJSON(data)
 }
 
-// quotesInput finds where a warning starts to repeat what it could not read.
-var quotesInput = regexp.MustCompile(`(skipped text|not read|must be|invalid YAML|invalid JSON|is not a quantity).*`)
-
-// withoutQuotes cuts warnings short, since such text may be a secret.
-func withoutQuotes(warnings []string) (cut []string) {
-	for _, warning := range warnings {
-		cut = append(cut, quotesInput.ReplaceAllString(warning, "$1…"))
-	}
-	return cut
-}
-
 func (e *encoder) rejection(r inventory.Rejection) {
+	facts := *r.State.Facts()
+	facts.EnforcesWorkloadCapacity = facts.EnforcesWorkloadCapacity || r.EnforcesWorkloadCapacity
+	facts.AddedChecks = append(facts.AddedChecks, r.AddedChecks...)
 	e.item(e.marshal(rejection{
 		TypeMeta: typeOf(rejectionKind), Time: r.Time.UTC(), Reason: r.Reason, Message: r.Message,
-		Pod: e.object(r.Pod), Node: e.object(r.State.Node()), Pods: e.pods(r.State.Pods()), Facts: e.facts(*r.State.Facts()),
+		Pod: e.object(r.Pod), Node: e.object(r.State.Node()), Pods: e.pods(r.State.Pods()), Facts: e.facts(facts),
 	}))
 }
 
@@ -125,16 +121,10 @@ func (e *encoder) pods(pods []*v1.Pod) []json.RawMessage {
 	return encoded
 }
 
-// quotingEvents are the reasons of Events whose messages may repeat a
-// container's command or output.
-var quotingEvents = []string{"Failed", "FailedPostStartHook", "FailedPreStopHook", "ProbeWarning", "Unhealthy"}
-
 func (e *encoder) object(o objects.Object) json.RawMessage {
 	o = objects.Trim(o)
 	o.GetObjectKind().SetGroupVersionKind(groupVersionOf(o).WithKind(reflect.TypeOf(o).Elem().Name()))
-	if event, ok := o.(*v1.Event); ok && slices.Contains(quotingEvents, event.Reason) {
-		event.Message = ""
-	}
+	dropMessages(o)
 	return e.marshal(o)
 }
 

@@ -19,10 +19,11 @@ import (
 	"github.com/nodefit/nodefit/internal/snapshot"
 	"github.com/nodefit/nodefit/internal/source/files"
 	"github.com/nodefit/nodefit/internal/source/host"
+	"github.com/nodefit/nodefit/note"
 )
 
 func (l *loader) readHost(ctx context.Context, root string) (*host.Host, error) {
-	l.stated.config, l.stated.warnings = nil, unreadGates(l.stated.gates) // the host layers those files with the kubelet's flags
+	l.stated.config, l.stated.notes = nil, nil // the host layers those files with the kubelet's flags
 	return host.Read(ctx, host.Options{Root: root, ConfigFile: l.configFile, ConfigDir: l.configDir, RootDir: l.rootDir})
 }
 
@@ -35,7 +36,7 @@ func (l *loader) addHost(ctx context.Context, inv *inventory.Inventory, h *host.
 	switch {
 	case len(own) == 1:
 		if name = own[0].Name; l.Node != "" && l.Node != name {
-			inv.Warnings = append(inv.Warnings, fmt.Sprintf("the host's files are those of %q, and are not used for %q", name, l.Node))
+			inv.Notes.Add(note.Newf(note.UnusedInput, "the host's files are those of %q, and are not used for %q", name, l.Node))
 		}
 	case len(nodes) == 0:
 		name = cmp.Or(l.Node, h.NodeName)
@@ -47,8 +48,7 @@ func (l *loader) addHost(ctx context.Context, inv *inventory.Inventory, h *host.
 		return fmt.Errorf("--host-root: the host is named %q, which is none of the %d Nodes; say which it is with --node", h.NodeName, len(nodes))
 	default:
 		if name = nodes[0].Name; h.NodeName != "" {
-			note := fmt.Sprintf("the files of host %q are taken for those of the only Node, %q; confirm that with --node", h.NodeName, name)
-			inv.Warnings, inv.Assumptions = append(inv.Warnings, note), append(inv.Assumptions, note)
+			inv.Notes.Add(note.Newf(note.OtherHost, "the files of host %q are taken for those of the only Node, %q; confirm that with --node", h.NodeName, name))
 		}
 	}
 	l.attachHost(ctx, inv, h, name)
@@ -78,13 +78,16 @@ func (l *loader) attachHost(ctx context.Context, inv *inventory.Inventory, h *ho
 		h.Facts.Partitioned = l.partitioning == allNodes
 	}
 	facts := h.Facts
-	var skipped []string
+	var skipped note.List
 	facts.StaticPods, skipped = h.StaticPods(name, release.For(version, gates))
 
 	inv.LocalNode = name
 	inv.AddFacts(name, facts)
 	inv.Used = append(inv.Used, h.Used...)
-	inv.Warnings = slices.Concat(inv.Warnings, h.Warnings, skipped)
+	for _, n := range slices.Concat(h.Notes, skipped) {
+		n.Node = name
+		inv.Notes.Add(n)
+	}
 	addRecords(ctx, inv, h.RecordDir)
 }
 
@@ -92,7 +95,7 @@ func (l *loader) attachHost(ctx context.Context, inv *inventory.Inventory, h *ho
 func addRecords(ctx context.Context, inv *inventory.Inventory, dir string) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		inv.Warnings = append(inv.Warnings, fmt.Sprintf("the kubelet's rejection records are not used: %v", err))
+		inv.Notes.Add(note.Newf(note.UnusedInput, "the kubelet's rejection records are not used: %v", err))
 	}
 	var found []inventory.Rejection
 	for _, entry := range entries {
@@ -102,7 +105,7 @@ func addRecords(ctx context.Context, inv *inventory.Inventory, dir string) {
 		}
 		rejections, err := readRecord(ctx, filepath.Join(dir, entry.Name()))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) { // the kubelet removes old ones
-			inv.Warnings = append(inv.Warnings, fmt.Sprintf("skipped a rejection record: %v", err))
+			inv.Notes.Add(note.Newf(note.UnusedInput, "skipped a rejection record: %v", err))
 		}
 		found = append(found, rejections...)
 	}
@@ -113,13 +116,16 @@ func addRecords(ctx context.Context, inv *inventory.Inventory, dir string) {
 }
 
 func readRecord(ctx context.Context, file string) ([]inventory.Rejection, error) {
-	set, _, err := files.Reader{}.State(ctx, file)
+	set, err := files.Reader{}.State(ctx, file)
 	if err != nil {
 		return nil, err
 	}
 	record, err := snapshot.Inventory(set)
 	if err != nil {
 		return nil, err
+	}
+	if gaps := record.Notes.Of(note.Gap); gaps != nil {
+		return nil, errors.New(gaps[0].Text)
 	}
 	return record.Rejections, nil
 }

@@ -97,7 +97,7 @@ func TestKubeletCredentials(t *testing.T) {
 	found := options(t)
 	found.LocalRoot = root
 	for _, o := range []source.Options{found, options(t, "--host-root", root)} {
-		if inv := load(t, o); inv.LocalNode != "node-a" || usedCPU(inv, "node-a") != 3250 || len(inv.Objects.Pods) != 3 || len(inv.Warnings) > 0 {
+		if inv := load(t, o); inv.LocalNode != "node-a" || usedCPU(inv, "node-a") != 3250 || len(inv.Objects.Pods) != 3 || len(inv.Notes.Of(note.Hint, note.Gap)) > 0 {
 			t.Errorf("got %+v", inv)
 		}
 	}
@@ -109,7 +109,7 @@ func TestKubeletCredentials(t *testing.T) {
 func TestOwnCredentialsOnANode(t *testing.T) {
 	s := clustertest.New(t)
 	inv := load(t, options(t, "--host-root", hostRoot(t, "node-a"), "--node", "node-b", "--kubeconfig", file(t, kubeconfig(s.URL, authorityOf(s), tokenUser))))
-	if usedCPU(inv, "node-a") != 3250 || usedCPU(inv, "node-b") != 1000 || !mentions(inv.Warnings, "not used for") {
+	if usedCPU(inv, "node-a") != 3250 || usedCPU(inv, "node-b") != 1000 || !mentions(inv.Notes.Texts(), "not used for") {
 		t.Errorf("got %+v", inv)
 	}
 }
@@ -130,7 +130,7 @@ func TestWithoutTheAPIServer(t *testing.T) {
 		}
 		inv := load(t, options(t, "--host-root", root))
 		unreadable := inv.Facts["node-a"].Unreadable
-		if unreadable[nodestate.SourceNode] == "" || unreadable[nodestate.SourcePods] == "" || usedCPU(inv, "node-a") != 250 || !mentions(inv.Warnings, want) {
+		if unreadable[nodestate.SourceNode] == "" || unreadable[nodestate.SourcePods] == "" || usedCPU(inv, "node-a") != 250 || !mentions(inv.Notes.Texts(), want) {
 			t.Errorf("%s: got %+v", want, inv)
 		}
 	}

@@ -6,12 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/snapshot"
 	"github.com/nodefit/nodefit/internal/source/files"
+	"github.com/nodefit/nodefit/note"
 )
 
 const fetchState = "kubectl get nodes,pods,namespaces,limitranges,priorityclasses,runtimeclasses -A -o yaml > state.yaml"
@@ -36,7 +36,10 @@ func Load(ctx context.Context, o Options) (*inventory.Inventory, error) {
 		return nil, fmt.Errorf("the state has no Node; save one for --state with: %s", fetchState)
 	}
 	l.override(inv)
-	inv.Warnings = append(inv.Warnings, l.stated.warnings...)
+	inv.Notes.Add(l.stated.notes...)
+	if len(o.State) == 0 {
+		inv.Objects.HasAllLimitRanges = o.Want.Classes && len(inv.Objects.Namespaces) > 0 && !inv.Notes.Has(note.ReadRefused)
+	}
 	return inv, nil
 }
 
@@ -60,8 +63,8 @@ func (l *loader) read(ctx context.Context) (*inventory.Inventory, error) {
 	}
 	inv = newInventory()
 	if !errors.Is(err, errNoInput) {
-		inv.Warnings = []string{err.Error()}
-		inv.Assumptions = []string{"the cluster holds nothing that bears on the answer: it could not be read"}
+		inv.Notes.Add(note.Newf(note.UnusedInput, "%v", err),
+			note.Newf(note.ReadRefused, "the cluster holds nothing that bears on the answer: it could not be read"))
 	}
 	return inv, nil
 }
@@ -69,23 +72,13 @@ func (l *loader) read(ctx context.Context) (*inventory.Inventory, error) {
 func newInventory() *inventory.Inventory { return &inventory.Inventory{Objects: &objects.Set{}} }
 
 func (l *loader) fromFiles(ctx context.Context) (*inventory.Inventory, error) {
-	set, warnings, err := files.Reader{Stdin: l.Stdin, Progress: l.Progress}.State(ctx, l.State...)
+	set, err := files.Reader{Stdin: l.Stdin, Progress: l.Progress}.State(ctx, l.State...)
 	if err != nil {
 		return nil, err
 	}
 	inv, err := snapshot.Inventory(set)
 	if err != nil {
 		return nil, err
-	}
-	if set.Partial && !slices.Contains(inv.Assumptions, files.PartialAssumption) {
-		inv.Assumptions = append(inv.Assumptions, files.PartialAssumption)
-	}
-	for _, warning := range warnings {
-		// Only the records tell a snapshot of an empty node from a forgotten list.
-		vouchedFor := warning == files.NoPodsWarning && !slices.Contains(inv.Assumptions, snapshot.NoPods)
-		if !vouchedFor && !slices.Contains(inv.Warnings, warning) {
-			inv.Warnings = append(inv.Warnings, warning)
-		}
 	}
 	if l.HostRoot == "" {
 		return inv, nil

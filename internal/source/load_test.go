@@ -47,7 +47,7 @@ func TestBadInput(t *testing.T) {
 func TestNodeOptional(t *testing.T) {
 	o := options(t)
 	o.NodeOptional = true
-	if inv := load(t, o); len(inv.Objects.Nodes)+len(inv.Warnings) > 0 {
+	if inv := load(t, o); len(inv.Objects.Nodes)+len(inv.Notes.Texts()) > 0 {
 		t.Errorf("got %+v", inv)
 	}
 }
@@ -62,20 +62,20 @@ func TestStateReadsNothingLocal(t *testing.T) {
 
 func TestNodeWithoutPods(t *testing.T) {
 	inv := load(t, options(t, "--state", file(t, nodeJSON("node-a"))))
-	if !mentions(inv.Warnings, "no pods") || !mentions(inv.Assumptions, "no pods") {
-		t.Errorf("a dump: warnings %q, assumptions %q", inv.Warnings, inv.Assumptions)
+	if !mentions(inv.NotesOn("node-a").Texts(), "no pods") || inv.HasAllPods("node-a") {
+		t.Errorf("a dump: notes %q", inv.NotesOn("node-a"))
 	}
 	empty := &inventory.Inventory{Objects: &objects.Set{Nodes: []*v1.Node{clustertest.Node("node-a")}}}
-	if inv = load(t, options(t, "--state", saved(t, empty))); len(inv.Warnings)+len(inv.Assumptions) > 0 {
-		t.Errorf("a snapshot: warnings %q, assumptions %q", inv.Warnings, inv.Assumptions)
+	if inv = load(t, options(t, "--state", saved(t, empty))); inv.NotesOn("node-a") != nil {
+		t.Errorf("a snapshot: notes %q", inv.NotesOn("node-a"))
 	}
 }
 
 func TestOverrides(t *testing.T) {
-	config := file(t, kubeletConfig+"maxPods: 9\nfeatureGates: {A: true, B: true}\n")
-	args := []string{"--state", state(t, "node-a", "node-b"), "--kubelet-config", config, "--feature-gates", "B=false", "--kubelet-version", "v1.35.1", "--cpu-partitioning"}
+	config := file(t, kubeletConfig+"maxPods: 9\nfeatureGates: {A: true, NodeSwap: true}\n")
+	args := []string{"--state", state(t, "node-a", "node-b"), "--kubelet-config", config, "--feature-gates", "NodeSwap=false", "--kubelet-version", "v1.35.1", "--cpu-partitioning"}
 	inv := load(t, options(t, args...))
-	if f := inv.FactsOf("node-b"); maxPods(inv, "node-b") != 9 || !f.FeatureGates["A"] || f.FeatureGates["B"] || f.KubeletVersion != "v1.35.1" || !f.Partitioned {
+	if f := inv.FactsOf("node-b"); maxPods(inv, "node-b") != 9 || !f.FeatureGates["A"] || f.FeatureGates["NodeSwap"] || f.KubeletVersion != "v1.35.1" || !f.Partitioned {
 		t.Errorf("got %+v", f)
 	}
 	if inv = load(t, options(t, append(args, "--node", "node-a")...)); maxPods(inv, "node-a") != 9 || maxPods(inv, "node-b") != 0 {
@@ -110,8 +110,8 @@ func TestHostFilesGoToTheirNode(t *testing.T) {
 		{"vm", "", []string{"a"}, "a", true},
 	} {
 		inv := load(t, options(t, "--state", state(t, c.nodes...), "--host-root", hostRoot(t, c.hostname), "--node", c.flag))
-		if len(inv.Facts) != 1 || maxPods(inv, c.want) != 7 || inv.Facts[c.want].StaticPods[0].Name != "etcd-"+c.want || (len(inv.Warnings) > 0) != c.warns {
-			t.Errorf("%+v: went to %q with warnings %q", c, inv.LocalNode, inv.Warnings)
+		if len(inv.Facts) != 1 || maxPods(inv, c.want) != 7 || inv.Facts[c.want].StaticPods[0].Name != "etcd-"+c.want || (len(inv.Notes.Texts()) > 0) != c.warns {
+			t.Errorf("%+v: went to %q with warnings %q", c, inv.LocalNode, inv.Notes.Texts())
 		}
 	}
 }
@@ -132,7 +132,7 @@ func TestHostOnlySnapshotWithRecords(t *testing.T) {
 	o := options(t, "--host-root", root)
 	o.HostOnly = true
 	inv := load(t, options(t, "--state", saved(t, load(t, o)), "--state", state(t, "node-a", "node-b")))
-	if usedCPU(inv, "node-a") != 1250 || maxPods(inv, "node-a") != 7 || len(inv.Rejections) != 1 || !mentions(inv.Warnings, "1.json") {
+	if usedCPU(inv, "node-a") != 1250 || maxPods(inv, "node-a") != 7 || len(inv.Rejections) != 1 || !mentions(inv.Notes.Texts(), "1.json") {
 		t.Errorf("got %+v", inv)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/nodefit/nodefit/internal/source/cluster"
 	"github.com/nodefit/nodefit/internal/source/host"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 var errNoNodeName = errors.New("the host's files do not name the node; give --node")
@@ -97,7 +98,7 @@ func (l *loader) fromNodeAsUser(ctx context.Context, h *host.Host) (*inventory.I
 func standIn(name string, cause error) *inventory.Inventory {
 	inv := newInventory()
 	inv.Objects.Nodes = []*v1.Node{{ObjectMeta: metav1.ObjectMeta{Name: name}}}
-	inv.Warnings = []string{cause.Error()}
+	inv.Notes.Add(note.Newf(note.NodeUnread, "%v", cause))
 	inv.MarkUnreadable(name, nodestate.SourceNode, "the Node could not be read from the API server")
 	inv.MarkUnreadable(name, nodestate.SourcePods, "the node's pods could not be read from the API server")
 	return inv
@@ -119,6 +120,7 @@ func addLocalPods(ctx context.Context, inv *inventory.Inventory, h *host.Host) {
 	}
 	if complete {
 		delete(facts.Unreadable, nodestate.SourcePods)
+		inv.Notes = inv.Notes.Without(note.PodsUnread)
 	}
 	if complete || len(pods) > 0 {
 		inv.Used = append(inv.Used, "the pods from "+origin)

@@ -8,25 +8,27 @@ import (
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/kubeletconfig"
-	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/source/host"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // overrides is what the flags say that the kubelet runs.
 type overrides struct {
 	// config has the configuration files, unless they are read with a host's.
-	config   *nodestate.Facts
-	warnings []string
-	gates    map[string]bool
+	config *nodestate.Facts
+	notes  note.List
+	gates  map[string]bool
 }
 
 func (o *Options) overrides(ctx context.Context) (stated overrides, err error) {
 	if o.featureGates != "" {
-		if stated.gates, err = kubeletconfig.ParseGates(o.featureGates); err != nil {
+		if stated.gates, err = kubeletconfig.ParseGates(o.featureGates); err == nil {
+			err = kubeletconfig.CheckGateNames(slices.Sorted(maps.Keys(stated.gates))...)
+		}
+		if err != nil {
 			return stated, fmt.Errorf("--feature-gates: %w", err)
 		}
-		stated.warnings = unreadGates(stated.gates)
 	}
 	if o.HostRoot != "" || o.HostOnly || o.configFile == "" && o.configDir == "" {
 		return stated, nil
@@ -35,19 +37,8 @@ func (o *Options) overrides(ctx context.Context) (stated overrides, err error) {
 	if err != nil {
 		return stated, fmt.Errorf("the kubelet's configuration: %w", err)
 	}
-	stated.config, stated.warnings = &h.Facts, append(stated.warnings, h.Warnings...)
+	stated.config, stated.notes = &h.Facts, h.Notes
 	return stated, nil
-}
-
-// unreadGates warns of gates that change nothing here, since one may be misspelt.
-func unreadGates(gates map[string]bool) (warnings []string) {
-	for _, name := range slices.Sorted(maps.Keys(gates)) {
-		isNamed := func(gate release.Gate) bool { return gate.Name == name }
-		if name != "AllAlpha" && name != "AllBeta" && !slices.ContainsFunc(release.KubeletGates, isNamed) {
-			warnings = append(warnings, "--feature-gates: "+name+" is not among the gates that a kubelet's admission reads")
-		}
-	}
-	return warnings
 }
 
 func configFacts(name string, data []byte) (nodestate.Facts, error) {

@@ -9,13 +9,12 @@ import (
 
 // PrintableJSON escapes the control characters that encoding/json lets through.
 func PrintableJSON(data []byte) []byte {
-	hidden := func(r rune) bool { return r > '~' && !unicode.IsPrint(r) }
-	if !bytes.ContainsFunc(data, hidden) {
+	if !bytes.ContainsFunc(data, isHidden) {
 		return data
 	}
 	var escaped bytes.Buffer
 	for _, r := range string(data) {
-		if !hidden(r) {
+		if !isHidden(r) {
 			escaped.WriteRune(r)
 			continue
 		}
@@ -25,3 +24,6 @@ func PrintableJSON(data []byte) []byte {
 	}
 	return escaped.Bytes()
 }
+
+// isHidden leaves out the control characters of ASCII, which every encoder escapes.
+func isHidden(r rune) bool { return r > '~' && !unicode.IsPrint(r) }

@@ -19,6 +19,8 @@ import (
 const (
 	bufferSize     = 64 << 10
 	tarMagicOffset = 257
+	// startBytes is how much of a text tells what it is.
+	startBytes = 32 << 10
 )
 
 // stream reads a file of the file system or a pipe.
@@ -53,11 +55,18 @@ func (w *walker) contents(f file, r *bufio.Reader) error {
 		return w.tar(f, r)
 	}
 	w.texts++
-	text, err := w.withoutHelmProse(&f, asUTF8(w.counted(r)))
-	if err != nil {
-		return err
+	text := asUTF8(w.counted(r))
+	var start bytes.Buffer
+	if _, err := start.ReadFrom(io.LimitReader(text, startBytes)); err != nil {
+		return fmt.Errorf("%s: %w", f.name, err)
 	}
-	return w.text(f, text)
+	if f.found {
+		f.look = lookOf(start.Bytes())
+	}
+	if isHelmRelease(start.Bytes()) {
+		return w.helmRelease(f, io.MultiReader(&start, text))
+	}
+	return w.text(f, io.MultiReader(&start, text))
 }
 
 func hasMagic(r *bufio.Reader, offset int, magic string) bool {
@@ -89,7 +98,7 @@ func (w *walker) tar(archive file, r io.Reader) error {
 		switch member, wanted := w.member(archive, header.Name); {
 		case !wanted || header.Typeflag == tar.TypeDir:
 		case header.Typeflag != tar.TypeReg:
-			w.warn(member.name + ": not read, as it is not a regular file")
+			w.unread(member.name, "it is not a regular file")
 		default:
 			if err := w.contents(member, bufio.NewReader(members)); err != nil {
 				return err

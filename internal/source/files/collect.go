@@ -1,15 +1,17 @@
 package files
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
+	"strconv"
+	"sync/atomic"
 
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/source/files/limit"
 	"github.com/nodefit/nodefit/internal/source/files/split"
+	"github.com/nodefit/nodefit/note"
 )
 
 // collector puts decoded pieces back together into documents, in input order.
@@ -18,17 +20,10 @@ type collector struct {
 	// decoder decodes the items that had to wait for the end of their list.
 	decoder decoder
 	objects int
-	file    fileProgress
-	list    listProgress
-}
-
-type fileProgress struct {
-	documents int
-	// related means that some document was a Kubernetes object.
-	related bool
-	prose   []string
-	// oddProse means that some of it may have been meant as an object.
-	oddProse bool
+	// static means that the texts are a kubelet's static manifests.
+	static bool
+	file   fileProgress
+	list   listProgress
 }
 
 // listProgress is the items so far of a list whose end is still to come.
@@ -38,15 +33,22 @@ type listProgress struct {
 	entangled    []byte
 	entanglement error
 	untypedBytes int
+	// values counts those of a snapshot's items.
+	values int
+}
+
+// hasObject also counts a pod whose kind was lost.
+func (l *listProgress) hasObject() bool {
+	return slices.ContainsFunc(l.entries, func(e entry) bool { return e.isTyped() || containerList.Match(e.untyped) })
 }
 
 func newCollector(m mode) *collector {
-	return &collector{results: newResults(m), decoder: decoder{mode: m}}
+	return &collector{results: newResults(m), decoder: decoder{mode: m, aliased: new(atomic.Int64)}}
 }
 
 func (c *collector) add(t *task) error {
-	if t.warning != "" {
-		c.omit(t.warning)
+	if t.skipped != nil {
+		c.note(*t.skipped)
 		return nil
 	}
 	origin := objects.Origin{File: t.file.name, Document: c.file.documents + 1}
@@ -59,22 +61,26 @@ func (c *collector) add(t *task) error {
 	switch t.piece.Role {
 	case split.Item:
 		return c.addItem(t, origin)
-	case split.Prose:
-		c.file.oddProse = c.file.oddProse || !looksLikePrompt(t.piece.Data) && !bytes.HasPrefix(t.piece.Data, []byte("Warning"))
-		if len(c.file.prose) <= maxWarnings {
-			c.file.prose = append(c.file.prose, fmt.Sprintf("line %d: skipped text that is not YAML or JSON: %.100q", t.piece.Line, t.piece.Data))
-		}
+	case split.Aside, split.Complaint, split.Prose:
+		return c.addText(t.file, t.piece)
+	case split.Comment:
+		c.file.commented = true
 	case split.Log:
-		c.partialDump(clusterInfoWarning)
+		c.coverage.addLog()
 	default:
 		c.file.documents++
-		return c.endDocument(t, origin)
+		err := c.endDocument(t, origin)
+		c.file.interruption = 0
+		return err
 	}
 	return nil
 }
 
 func (c *collector) addItem(t *task, origin objects.Origin) error {
 	l := &c.list
+	if t.err != nil {
+		return fmt.Errorf("%s: %w", origin, t.err)
+	}
 	if l.entangled == nil {
 		l.entanglement = t.entanglement
 	}
@@ -91,7 +97,7 @@ func (c *collector) addItem(t *task, origin objects.Origin) error {
 	if l.untypedBytes > limit.HeldBytes {
 		return fmt.Errorf("%s: more than the limit of %d MiB of items have no kind; state the list's kind before them", origin, limit.HeldBytes>>20)
 	}
-	l.entries = append(l.entries, t.entries...)
+	l.entries, l.values = append(l.entries, t.entries...), l.values+t.values
 	return nil
 }
 
@@ -99,37 +105,53 @@ func (c *collector) endDocument(t *task, origin objects.Origin) error {
 	l, document := c.list, t.content
 	c.list = listProgress{}
 	if l.entangled != nil {
-		document = c.decoder.piece(rejoined(t.piece, l.entangled), typeName{})
+		document = c.decoder.piece(rejoined(t.piece, l.entangled), listHead{})
 	}
+	l.entries, l.values = append(l.entries, document.entries...), l.values+document.values
 	if document.err != nil {
-		if t.file.found && !mentionsType(t.piece.Data) && !slices.ContainsFunc(l.entries, entry.mayBeObject) {
-			return nil
-		}
-		return fmt.Errorf("%s: %w", origin, document.err)
+		c.file.related = c.file.related || document.ofKubernetes || l.hasObject()
+		c.file.unparsed = c.file.unparsed || document.unparsed
+		return c.refuse(t.file, origin, document.err)
 	}
 	if t.piece.Gap > 0 && document.list == nil {
-		if slices.ContainsFunc(slices.Concat(l.entries, document.entries), entry.isTyped) {
+		if slices.ContainsFunc(l.entries, entry.isTyped) {
 			return fmt.Errorf("%s: items: only a list has them", origin)
 		}
-		l.entries = nil
+		l.entries = document.entries
 	}
-	entries := l.entries
-	entries = append(entries, document.entries...)
-	giveNamespace(entries, t.file.namespace)
-	if document.list == nil {
-		c.file.related = c.file.related || len(entries) > 0
-		return c.keepAll(entries, origin)
+	if document.list != nil {
+		if !document.ofKubernetes && len(l.entries) > 0 && !l.hasObject() && t.file.found {
+			return c.refuse(t.file, origin, errNotObject)
+		}
+		c.typeItems(l.entries, document.list.itemType)
+		c.endList(document.list, l, origin)
+		origin.Item = 1
 	}
-	if t.file.found && document.list.itemType.kind == "" && !mentionsType(t.piece.Data) && !slices.ContainsFunc(entries, entry.mayBeObject) {
-		return nil
+	c.file.related = c.file.related || document.ofKubernetes || len(l.entries) > 0 || document.list != nil && !t.file.found
+	if err := c.faultSoFar(t.file); err != nil {
+		return err
 	}
-	c.file.related = true
-	for _, warning := range document.list.warnings {
-		c.omit(fmt.Sprintf("%s: %s", origin, warning))
+	giveNamespace(l.entries, t.file.release.namespace)
+	return c.keepAll(l.entries, origin, t.file.release)
+}
+
+// endList looks for items that the list should have and does not.
+func (c *collector) endList(whole *list, l listProgress, origin objects.Origin) {
+	c.coverage.addPage(whole.page.holding(l.entries), origin)
+	if !whole.isSnapshot {
+		return
 	}
-	c.typeItems(entries, document.list.itemType)
-	origin.Item = 1
-	return c.keepAll(entries, origin)
+	isRecord := func(kind string) func(entry) bool {
+		return func(e entry) bool { return e.record != nil && e.record.Kind == kind }
+	}
+	// One that states no count is a rejection's record, or starts with a Capture.
+	changed := c.mode == stateMode && !slices.ContainsFunc(l.entries, isRecord("Capture")) && (len(l.entries) != 1 || !isRecord("Rejection")(l.entries[0]))
+	if whole.valueCount != "" {
+		changed = whole.valueCount != strconv.Itoa(l.values)
+	}
+	if changed {
+		c.note(note.Newf(note.SnapshotChanged, "%s: the snapshot has lost or gained lines since it was written", origin.File))
+	}
 }
 
 func (e entry) isTyped() bool { return e.object != nil || e.record != nil || e.infrastructure != nil }

@@ -2,50 +2,55 @@ package files
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 
-	"github.com/nodefit/nodefit/internal/source/files/split"
+	goyaml "go.yaml.in/yaml/v3"
+	"sigs.k8s.io/yaml"
+
+	"github.com/nodefit/nodefit/internal/source/files/limit"
+	"github.com/nodefit/nodefit/internal/source/files/yamljson"
 )
 
-// Document returns as JSON the one YAML or JSON document that a file holds,
-// such as a kubelet configuration. A file with no document gives "null".
-// Duplicate keys are kept, in order.
-func Document(name string, data []byte) (jsonBytes []byte, err error) {
-	var documents [][]byte
-	var items []byte
-	prose := false
-	err = new(split.Splitter).Split(asUTF8(bytes.NewReader(data)), func(p split.Piece) error {
-		switch p.Role {
-		case split.Item:
-			if p.JSON && len(items) > 0 {
-				items = append(items, ',')
-			}
-			items = append(items, p.Data...)
-		case split.Document:
-			converted, err := validJSON(rejoined(p, items))
-			documents, items = append(documents, converted), nil
-			return err
-		case split.Prose, split.Log:
-			// Around a configuration only a prompt is likely. Any other stray
-			// line may be a setting that was typed wrongly.
-			if prose = true; !looksLikePrompt(p.Data) {
-				return &split.Error{Line: p.Line, Cause: fmt.Errorf("%.60q is not YAML or JSON", p.Data)}
-			}
+// FirstDocument returns as JSON the first YAML or JSON document of a file, which
+// is all that a kubelet reads of it. No line is skipped, and an error repeats
+// none. A file with no document gives "null".
+func FirstDocument(name string, data []byte) ([]byte, error) {
+	if len(data) > limit.SettingsBytes {
+		return nil, fmt.Errorf("%s: larger than the limit of %d MiB for a configuration file", printable(name), limit.SettingsBytes>>20)
+	}
+	converted, err := yaml.YAMLToJSON(data)
+	if err != nil {
+		return nil, syntaxErrorIn(name, err)
+	}
+	return converted, nil
+}
+
+// Document is FirstDocument for a file that may hold no more, such as a configuration.
+func Document(name string, data []byte) ([]byte, error) {
+	first, err := FirstDocument(name, data)
+	if err != nil {
+		return nil, err
+	}
+	documents := goyaml.NewDecoder(bytes.NewReader(data))
+	for i := 0; ; i++ {
+		var document goyaml.Node
+		switch err := documents.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return first, nil
+		case err != nil:
+			return nil, syntaxErrorIn(name, err)
+		case i > 0 && document.Content[0].Tag != "!!null":
+			return nil, fmt.Errorf("%s: line %d: a second document begins here, and the file may hold only one", printable(name), document.Line)
 		}
-		return nil
-	})
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("%s: %w", printable(name), err)
-	case len(documents) == 1:
-		return documents[0], nil
-	case len(documents) == 0 && !prose:
-		return []byte("null"), nil
-	default:
-		return nil, fmt.Errorf("%s: holds %d documents instead of one", printable(name), len(documents))
 	}
 }
 
-func looksLikePrompt(line []byte) bool {
-	return bytes.ContainsAny(line, "$#%>❯➜") || bytes.HasPrefix(line, []byte("```"))
+func syntaxErrorIn(name string, err error) error {
+	syntax := yamljson.SyntaxError(err)
+	if syntax.Line == 0 {
+		return fmt.Errorf("%s: %w", printable(name), syntax)
+	}
+	return fmt.Errorf("%s: line %d: %w", printable(name), syntax.Line, syntax)
 }

@@ -21,6 +21,7 @@ func TestBadStateNamesPlaceAndCause(t *testing.T) {
 		"overflow":            {second("500m", "1e16"), cpu + `quantity "10000000000000000" is too large`},
 		"tiny exponent":       {second("500m", "1e-1000000000"), cpu + `quantity "1e-1000000000" has an exponent`},
 		"duplicate field":     {second("cpu: 500m", "cpu: 1\n        cpu: 2"), cpu + "is given twice"},
+		"no-break space":      {second("cpu", "\u00a0cpu"), "is no resource name"},
 		"wrong type":          {second("n1", "12"), "spec.nodeName: must be a string in quotes, not 12"},
 		"YAML syntax":         {a + "---\n" + second("nodeName: n1", "nodeName: a: b"), "document 2: line 31: invalid YAML"},
 		"YAML below items":    {twoInYAML + "x: a: b\n", "document 1: line 28: invalid YAML"},
@@ -38,7 +39,7 @@ func TestBadStateNamesPlaceAndCause(t *testing.T) {
 		"no containers":       {strings.Split(a, "  containers")[0], "spec.containers: missing"},
 		"conflict":            {a + "---\n" + changed(a, "500m", "1"), `document 2: Pod "a" is given twice with different contents`},
 		"empty":               {"\n", "is empty"},
-		"a table":             {"NAME READY\nweb 1/1\n", "save them with -o yaml"},
+		"a table":             {"NAME READY\nweb 1/1\n", "save objects with -o yaml"},
 		"refusal":             {`{"kind":"Status","apiVersion":"v1","message":"no\u001b"}`, `refusal, not an object: "no\x1b"`},
 		"object in prose":     {a + "---\n12:00 " + podJSON("b"), "line 13: an object seems to be on this line"},
 		"stray line in pod":   {changed(a, "    resources", "oops\n    resources"), "document 2: kind: missing"},
@@ -77,7 +78,6 @@ func TestStateWarnings(t *testing.T) {
 		changed(a, "requests", "Requests"):                            `(Pod "a"): spec.containers[0].resources.Requests: unknown field`,
 		changed(a, "  nodeName: n1\n", ""):                            "counts on no node",
 		twoInYAML + "  continue: abc\n":                               "one page of a longer list",
-		"apiVersion: v1\nkind: Node\nmetadata: {name: n1}\n":          "a Node but no pods",
 		a + "---\napiVersion: v1\nkind: Node\nmetadata: {name: n1}\n": "status.allocatable: missing",
 	} {
 		_, warnings, err := stateOf(t, text)
@@ -91,15 +91,15 @@ func TestStateWarnings(t *testing.T) {
 func TestManifestWarnings(t *testing.T) {
 	const container = "spec.containers[0]."
 	for text, want := range map[string]string{
-		changed(a, "resources", "resource"):          container + `resource: unknown field, ignored; did you mean "resources"?`,
-		changed(a, "requests", "Requests"):           container + `resources.Requests: unknown field, ignored; did you mean "requests"?`,
+		changed(a, "resources", "resource"):          container + `resource: unknown field; did you mean "resources"?`,
+		changed(a, "requests", "Requests"):           container + `resources.Requests: unknown field; did you mean "requests"?`,
 		changed(a, "cpu: 500m", "memory: 512m"):      container + "resources.requests.memory: 512m is 512 thousandths of a byte; did you mean 512Mi?",
 		changed(a, "cpu: 500m", "memory: 512"):       "without a unit is 512 bytes",
 		changed(a, "500m", ""):                       "cpu: has no value",
 		changed(a, "500m", "1\n        cpu: 2"):      container + "resources.requests.cpu: is given twice",
 		a + "spec: {}\n":                             "spec: is given twice",
 		a + "  \"\\e[2J\": 1\n":                      `spec["\x1b[2J"]: unknown field`,
-		changed(a, "kind", "Kind"):                   `Kind: unknown field, ignored; did you mean "kind"?`,
+		changed(a, "kind", "Kind"):                   `Kind: unknown field; did you mean "kind"?`,
 		changed(a, "apiVersion", "apiversion"):       `did you mean "apiVersion"?`,
 		changed(a, "Pod", "pod"):                     `kind: "pod" is read as "Pod"`,
 		changed(a, "apiVersion: v1\n", ""):           `apiVersion: "" is read as "v1"`,
@@ -109,7 +109,7 @@ func TestManifestWarnings(t *testing.T) {
 		if err != nil || len(manifests) != 1 {
 			t.Fatalf("%q: got %v, %v", text, manifests, err)
 		}
-		checkWarning(t, manifests[0].Warnings, want)
+		checkWarning(t, doubtsOf(manifests[0]), want)
 	}
 }
 
@@ -121,7 +121,7 @@ func TestCancellationEndsABlockedRead(t *testing.T) {
 		must(w.Write([]byte(a)))
 		cancel()
 	}()
-	if _, _, err := (files.Reader{Stdin: r}).State(ctx, "-"); !errors.Is(err, context.Canceled) {
+	if _, err := (files.Reader{Stdin: r}).State(ctx, "-"); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

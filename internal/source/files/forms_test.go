@@ -138,8 +138,9 @@ func forms() map[string]struct{ text, warning string } {
 		"tar.gz":              {text: gzipped(tarred(map[string]string{"a.yml": a, "d/b.json.gz": gzipped(podJSON("b")), "values.yaml": "x: 1\n"}))},
 		"zip":                 {text: zipped(map[string]string{"a.yaml": a, "b.YAML": b, "README": "text"})},
 		"prompts":             {"[me@host ~]$ kubectl get pod a -o yaml\n" + a + "me@host:~$ kubectl get pod b -o json\n" + podJSON("b") + "\n$ ", skipped},
+		"Helm's pull":         {text: "Pulled: example.com/chart:1\nDigest: sha256:00ff\n---\n" + twoInYAML},
 		"prompt after list":   {"PS C:\\> kubectl get pods\n" + twoInYAML + "PS C:\\> \n", skipped},
-		"kubectl's complaint": {"Error from server (Forbidden): nodes is forbidden\n" + twoInJSON, "Forbidden"},
+		"kubectl's complaint": {"Error from server (Forbidden): nodes is forbidden\n" + twoInJSON, "could not list the nodes"},
 		"Helm's notes": {"NAME: x\nLAST DEPLOYED: now\nSTATUS: pending\nHOOKS:\nMANIFEST:\n---\n" + a + "---\n" + b +
 			"\nNOTES:\n1. Try:\nuser: admin\n" + indented(podYAML("example")), ""},
 		"cluster-info": {text: podJSON("a") + "\n==== START logs for container c of pod x/a ====\n" + podJSON("logged") +
@@ -155,7 +156,24 @@ func checkWarning(t *testing.T, got []string, want string) {
 }
 
 func stateOf(t *testing.T, text string) (*objects.Set, []string, error) {
-	return files.Reader{Stdin: strings.NewReader(text)}.State(t.Context(), "-")
+	return withTexts(files.Reader{Stdin: strings.NewReader(text)}.State(t.Context(), "-"))
+}
+
+// withTexts takes the notes out of a Set, and returns their texts.
+func withTexts(set *objects.Set, err error) (*objects.Set, []string, error) {
+	if err != nil {
+		return nil, nil, err
+	}
+	texts := set.Notes.Texts()
+	set.Notes = nil
+	return set, texts, nil
+}
+
+func doubtsOf(m objects.Manifest) (texts []string) {
+	for _, doubt := range m.Doubts {
+		texts = append(texts, doubt.String())
+	}
+	return texts
 }
 
 func TestEveryFormReadsLikeACleanFile(t *testing.T) {
@@ -166,13 +184,11 @@ func TestEveryFormReadsLikeACleanFile(t *testing.T) {
 	for name, form := range forms() {
 		t.Run(name, func(t *testing.T) {
 			// A byte at a time, every boundary falls at the end of a read.
-			got, warnings, err := files.Reader{Stdin: iotest.OneByteReader(strings.NewReader(form.text))}.State(t.Context(), "-")
+			got, warnings, err := withTexts(files.Reader{Stdin: iotest.OneByteReader(strings.NewReader(form.text))}.State(t.Context(), "-"))
 			if err != nil {
 				t.Fatal(err)
 			}
-			want := *want
-			want.Partial = name == "cluster-info" || name == "kubectl's complaint"
-			if diff := cmp.Diff(&want, got); diff != "" {
+			if diff := cmp.Diff(want, got); diff != "" {
 				t.Errorf("State (-want +got):\n%s", diff)
 			}
 			checkWarning(t, warnings, form.warning)
@@ -182,8 +198,8 @@ func TestEveryFormReadsLikeACleanFile(t *testing.T) {
 			}
 			for i, m := range manifests {
 				m.Object.SetNamespace("default") // which only state is given
-				if diff := cmp.Diff(objects.Object(want.Pods[i]), m.Object); diff != "" || len(m.Warnings) > 0 {
-					t.Errorf("manifest %d: warnings %q, (-want +got):\n%s", i, m.Warnings, diff)
+				if diff := cmp.Diff(objects.Object(want.Pods[i]), m.Object); diff != "" || len(m.Doubts) > 0 {
+					t.Errorf("manifest %d: doubts %q, (-want +got):\n%s", i, m.Doubts, diff)
 				}
 			}
 		})
@@ -196,14 +212,14 @@ func TestFoldersAndArchives(t *testing.T) {
 	archives := map[string]string{"mg.tar.gz": gzipped(tarred(mustGather)), "mg.zip": zipped(mustGather)}
 	must(0, os.CopyFS(dir, tree(archives)))
 	for _, name := range append(slices.Collect(maps.Keys(archives)), "folder") {
-		set, warnings, err := files.Reader{}.State(t.Context(), filepath.Join(dir, name))
+		set, warnings, err := withTexts(files.Reader{}.State(t.Context(), filepath.Join(dir, name)))
 		if err != nil || len(set.Pods) != 2 || len(warnings) != 1 {
 			t.Fatalf("%s: got %v, %q, %v", name, set, warnings, err)
 		}
 		checkWarning(t, warnings, "must-gather holds the pods of some namespaces only")
 	}
 	for path, want := range map[string]string{t.TempDir(): "holds no .yaml", filepath.Join(dir, "\x1b[2J"): `\x1b[2J": `} {
-		if _, _, err := (files.Reader{}).State(t.Context(), path); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := (files.Reader{}).State(t.Context(), path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -214,19 +230,22 @@ func TestDocumentAndText(t *testing.T) {
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 	for text, want := range map[string]string{
 		"---\nkind: KubeletConfiguration\nmaxPods: 10\n---\n": want,
-		"$ cat config.json\n" + want + "\n$":                  want,
+		"$ cat config.yaml\na: 1\n":                           "f: line 2: invalid YAML",
+		"a:\nmemory<7Gi,nodefs<10%\n":                         "f: line 3: invalid YAML",
+		"a: *secret\n":                                        "f: invalid YAML: unknown anchor",
+		"a: !!int secret\n":                                   "f: invalid YAML: cannot decode",
 		must(utf16.String(want)):                              want,
 		"# nothing\n":                                         "null",
-		"items:\n- 1\n- 2\nb: 3\n":                            `{"items":[1,2],"b":3}`,
+		"items:\n- 1\n- 2\nb: 3\n":                            `{"b":3,"items":[1,2]}`,
 		`{"items":[{},{}]}`:                                   `{"items":[{},{}]}`,
-		"a: 1\n---\nb: 2\n":                                   "f: holds 2 documents instead of one",
-		"a: 1\nmaxPods:10\n":                                  `f: line 2: "maxPods:10" is not YAML or JSON`,
+		"a: 1\n---\nb: 2\n":                                   "f: line 2: a second document",
+		"a: 1\nmaxPods:10\n":                                  "f: line 3: invalid YAML",
 	} {
 		got, err := files.Document("f", []byte(text))
 		if err != nil {
 			got = []byte(err.Error())
 		}
-		if string(got) != want {
+		if !strings.HasPrefix(string(got), want) || strings.Contains(string(got), "secret") {
 			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
 	}

@@ -19,7 +19,7 @@ spec:
     ports: [{containerPort: 53}]
     resources: {requests: {memory: 1Mi}, limits: {cpu: 2, memory: 1Gi}}
 `
-	set, _, err := files.Reader{Stdin: strings.NewReader(state)}.State(t.Context(), "-")
+	set, err := files.Reader{Stdin: strings.NewReader(state)}.State(t.Context(), "-")
 	if err != nil {
 		t.Fatal(err)
 	}

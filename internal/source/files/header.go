@@ -13,8 +13,14 @@ import (
 type header struct {
 	typeName
 	// The members' values, which are nil where they are absent.
-	items, formatVersion, metadata, spec, status, message []byte
-	warnings                                              []string
+	items, formatVersion, valueCount, metadata, spec, status, message []byte
+	// name and version are those of a Helm chart's Chart.yaml.
+	name, version []byte
+	// members counts them all.
+	members       int
+	hasAPIVersion bool
+	// stray is the name of one that no list has, and that may have swallowed part of the items.
+	stray []byte
 	// partial means that reading stopped at a kind that will be decoded.
 	partial bool
 }
@@ -39,10 +45,11 @@ func readHeader(data []byte, m mode) (h header, err error) {
 var errNotObject = errors.New("is not a Kubernetes object, which has a kind and an apiVersion")
 
 func (h *header) add(name, value []byte) error {
-	switch string(name) {
+	switch h.members++; string(name) {
 	case "kind":
 		return setOnce(&h.kind, "kind", value)
 	case "apiVersion":
+		h.hasAPIVersion = true
 		return setOnce(&h.apiVersion, "apiVersion", value)
 	case "items":
 		if h.items != nil {
@@ -51,6 +58,12 @@ func (h *header) add(name, value []byte) error {
 		h.items = value
 	case "formatVersion":
 		h.formatVersion = value
+	case "valueCount":
+		h.valueCount = value
+	case "name":
+		h.name = value
+	case "version":
+		h.version = value
 	case "metadata":
 		h.metadata = value
 	case "spec":
@@ -60,7 +73,10 @@ func (h *header) add(name, value []byte) error {
 	case "message":
 		h.message = value
 	default:
-		// The decoder will warn of the spelling.
+		if (value[0] == '[' || value[0] == '{') && h.items != nil {
+			h.stray = name
+		}
+		// The decoder will doubt the spelling.
 		if h.kind == "" && bytes.EqualFold(name, []byte("kind")) {
 			h.kind = decode.String(value)
 		} else if h.apiVersion == "" && bytes.EqualFold(name, []byte("apiVersion")) {
@@ -101,11 +117,23 @@ func (h *header) checkList() error {
 			snapshotType.apiVersion, h.formatVersion, h.apiVersion)
 	case h.items == nil:
 		return fmt.Errorf("items: missing from this %.60q: was the file cut short?", h.kind)
-	}
-	if decode.String(member(h.metadata, "continue")) != "" {
-		h.warnings = append(h.warnings, "this is only one page of a longer list (metadata.continue is set), so objects are missing")
+	case h.stray != nil && (h.kind == "List" || exactKind(h.itemType()) != nil):
+		return fmt.Errorf("%.60q: no list has this member: is it a stray line?", h.stray)
 	}
 	return nil
+}
+
+// isPartOfObject tells, of a document with no kind, an object that has lost it
+// from something else, such as a chart's values.
+func (h *header) isPartOfObject() bool {
+	isChart := h.name != nil && h.version != nil && h.metadata == nil
+	parts := 0
+	for _, part := range [...][]byte{h.metadata, h.spec, h.status} {
+		if len(part) > 0 && part[0] == '{' {
+			parts++
+		}
+	}
+	return h.hasAPIVersion && !isChart || containerList.Match(h.spec) || containerList.Match(h.items) || parts > 1 || parts == h.members
 }
 
 // member returns the value at a path of member names in valid JSON, or nil.
@@ -123,12 +151,18 @@ func member(value []byte, path ...string) []byte {
 	return value
 }
 
-// headItemType returns the item type that a list states before its items. A
-// fault in the head is reported with the rest of the document.
-func headItemType(head []byte) typeName {
+// listHead is what a list states before its items.
+type listHead struct {
+	itemType typeName
+	// isSnapshot means that the values of its items are to be counted.
+	isSnapshot bool
+}
+
+// readListHead leaves a fault to be reported with the rest of the document.
+func readListHead(head []byte) listHead {
 	h, _ := readHeader(head, 0)
 	if h.apiVersion == "" {
-		return typeName{}
+		return listHead{}
 	}
-	return h.itemType()
+	return listHead{h.itemType(), h.apiVersion == snapshotType.apiVersion}
 }

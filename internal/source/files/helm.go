@@ -1,71 +1,116 @@
 package files
 
 import (
-	"bufio"
-	"bytes"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/source/files/limit"
+	"github.com/nodefit/nodefit/note"
 )
 
-// helmHeader is how helm install --dry-run and helm get all start a release.
-var helmHeader = regexp.MustCompile(`(?m)^NAME: \S+\r?\nLAST DEPLOYED: .*\n(?:NAMESPACE: (\S+)\r?\n)?`)
+// helmRelease is what the header of helm install --dry-run or helm get all says.
+type helmRelease struct {
+	// namespace is for objects that name none.
+	namespace string
+	// status is such as "pending-install".
+	status string
+}
 
-// helmHeaderWindow leaves room for a prompt and Helm's debug lines above the header.
-const helmHeaderWindow = 2048
+var (
+	helmHeader  = regexp.MustCompile(`(?m)^NAME: \S+\r?\nLAST DEPLOYED: .*\n(?:NAMESPACE: (\S+)\r?\n)?(?:STATUS: (\S+))?`)
+	objectStart = regexp.MustCompile(`(?m)^(apiVersion|kind):|"kind"\s*:`)
+)
 
-// withoutHelmProse blanks a Helm release's header, values and notes, which can
-// all look like YAML, and notes its namespace. Other text passes unchanged.
-func (w *walker) withoutHelmProse(f *file, text io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(text)
-	// Peek would hand a read error to no one, so it is kept for the next read.
-	start, err := buffered.Peek(helmHeaderWindow)
-	if err != nil && len(start) < helmHeaderWindow {
-		buffered = bufio.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(start)), readerFunc(func([]byte) (int, error) { return 0, err })))
-	}
-	if header := helmHeader.FindIndex(start); header == nil || bytes.Contains(start[:header[0]], []byte("kind")) {
-		return buffered, nil
-	}
-	release, err := io.ReadAll(io.LimitReader(buffered, limit.ObjectBytes+1))
-	if err == nil && len(release) > limit.ObjectBytes {
+// isHelmRelease allows for a prompt and Helm's own lines above the header.
+func isHelmRelease(start []byte) bool {
+	header := helmHeader.FindIndex(start)
+	return header != nil && !objectStart.Match(start[:header[0]])
+}
+
+// helmRelease reads a release without its header, values and notes, which can all
+// look like YAML.
+func (w *walker) helmRelease(f file, text io.Reader) error {
+	data, err := io.ReadAll(io.LimitReader(text, limit.ObjectBytes+1))
+	if err == nil && len(data) > limit.ObjectBytes {
 		err = limit.ErrObjectBytes
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.name, err)
+		return fmt.Errorf("%s: %w", f.name, err)
 	}
-	for i, header := range helmHeader.FindAllSubmatch(release, -1) {
-		if i > 0 && f.namespace != string(header[1]) {
-			return nil, fmt.Errorf("%s: holds Helm releases of several namespaces; give each in a file of its own", f.name)
+	release := string(data)
+	var headers []int
+	for i, at := range helmHeader.FindAllStringIndex(release, -1) {
+		header := helmHeader.FindStringSubmatch(release[at[0]:at[1]])
+		if i == 0 {
+			f.release = helmRelease{header[1], header[2]}
+		} else if f.release.namespace != header[1] {
+			return fmt.Errorf("%s: holds Helm releases of several namespaces; give each in a file of its own", f.name)
+		} else if f.release.status != header[2] {
+			f.release.status = ""
 		}
-		f.namespace = string(header[1])
+		headers = append(headers, at[0])
 	}
-	manifests, objectInNotes := helmManifests(string(release))
-	if objectInNotes {
-		w.warn(f.name + ": what looks like an object in Helm's notes is skipped")
+	manifests, skipped := helmManifests(release, headers)
+	if skipped.Code != "" {
+		w.skip(note.Newf(skipped.Code, "%s: %s", f.name, skipped.Text))
 	}
-	return strings.NewReader(manifests), nil
+	return w.text(f, strings.NewReader(manifests))
 }
 
 // helmManifests keeps every line in its place, so that errors name the right one.
-func helmManifests(release string) (manifests string, objectInNotes bool) {
+// headers are the offsets at which releases start.
+func helmManifests(release string, headers []int) (manifests string, skipped note.Note) {
+	const header, objects, notes = 0, 1, 2
 	var out strings.Builder
-	section := "header"
+	section, offset, number := header, 0, 0
 	for line := range strings.Lines(release) {
+		_, startsRelease := slices.BinarySearch(headers, offset)
+		offset, number = offset+len(line), number+1
 		switch title := strings.TrimRight(line, " \r\n"); {
 		case title == "HOOKS:" || title == "MANIFEST:":
-			section, line = "objects", "---\n"
+			section, line = objects, "---\n"
 		case title == "NOTES:":
-			section, line = "notes", "\n"
-		case strings.HasPrefix(title, "NAME: "):
-			section, line = "header", "\n"
-		case section != "objects":
-			objectInNotes = objectInNotes || section == "notes" && strings.HasPrefix(title, "kind:")
+			section, line = notes, "\n"
+		case startsRelease:
+			section, line = header, "\n"
+		case section != objects:
+			// Helm writes this comment above each manifest, and never in values or notes.
+			if strings.HasPrefix(title, "# Source: ") {
+				skipped = note.Newf(note.SkippedText, "line %d: a manifest is skipped, since it is outside Helm's HOOKS and MANIFEST sections", number)
+			} else if section == notes && strings.HasPrefix(title, "kind:") && skipped.Code == "" {
+				skipped = note.Newf(note.HarmlessText, "line %d: what looks like an object in Helm's notes is skipped", number)
+			}
 			line = "\n"
 		}
 		out.WriteString(line)
 	}
-	return out.String(), objectInNotes
+	return out.String(), skipped
+}
+
+// hookOf says whether Helm creates the object in this release's install or
+// upgrade, and whether it waits there for the object's pods to end.
+func (r helmRelease) hookOf(o objects.Object) (hook objects.Hook, created bool) {
+	events, isHook := o.GetAnnotations()["helm.sh/hook"]
+	if !isHook {
+		return hook, true
+	}
+	for event := range strings.SplitSeq(strings.ToLower(events), ",") {
+		when, operation, _ := strings.Cut(strings.TrimSpace(event), "-")
+		if operation == "install" && r.status != "pending-upgrade" || operation == "upgrade" && r.status != "pending-install" {
+			hook.Before, hook.After = hook.Before || when == "pre", hook.After || when == "post"
+		}
+	}
+	created = hook.Before || hook.After
+	switch o.(type) {
+	case *v1.Pod, *batchv1.Job:
+		return hook, created
+	}
+	return objects.Hook{}, created
 }

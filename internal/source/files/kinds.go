@@ -15,7 +15,7 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 
 	"github.com/nodefit/nodefit/internal/objects"
-	"github.com/nodefit/nodefit/internal/source/files/decode"
+	"github.com/nodefit/nodefit/internal/words"
 )
 
 // typeName is an object's apiVersion and kind.
@@ -96,24 +96,31 @@ func exactKind(t typeName) *kind {
 	return nil
 }
 
-// meantKind returns the kind that t was meant to name, with a warning, or nil
+// meantKind returns the kind that t was meant to name, with a doubt, or nil
 // for an unrelated kind. To skip a mistyped Pod would be to say that it fits.
-func meantKind(t typeName) (k *kind, warning string, err error) {
+func meantKind(h header) (k *kind, doubt objects.Doubt, err error) {
+	t := h.typeName
 	group := strings.ToLower(t.group())
-	if !slices.Contains(builtInGroups, group) && (strings.Contains(group, ".") || group == "nodefit") {
-		return nil, "", nil
+	// No custom resource has a built-in kind's name in Kubernetes' own domain, or is a Pod with containers.
+	mistaken := kinds[t.kind] != nil && t.kind != "Event" && (strings.HasSuffix(group, ".k8s.io") || group == "k8s.io") ||
+		t.kind == "Pod" && member(h.spec, "containers") != nil
+	if !mistaken && !slices.Contains(builtInGroups, group) && (strings.Contains(group, ".") || group == "nodefit") {
+		return nil, doubt, nil
 	}
-	switch k = kinds[decode.Closest(t.kind, kindNames)]; {
+	startsKnown := func(name string) bool { return strings.HasPrefix(name, t.kind) }
+	switch k = kinds[words.Closest(t.kind, kindNames)]; {
+	case k == nil && h.members <= 2 && slices.ContainsFunc(kindNames, startsKnown):
+		return nil, doubt, fmt.Errorf("kind: %.60q is unknown: was the file cut short?", t.kind)
 	case k == nil && kinds[strings.TrimSuffix(t.kind, "s")] == nil:
-		return nil, "", nil
+		return nil, doubt, nil
 	case k == nil:
-		return nil, "", fmt.Errorf("kind: %.60q is unknown; did you mean %q?", t.kind, strings.TrimSuffix(t.kind, "s"))
+		return nil, doubt, fmt.Errorf("kind: %.60q is unknown; did you mean %q?", t.kind, strings.TrimSuffix(t.kind, "s"))
 	case !strings.EqualFold(k.kind, t.kind):
-		return nil, "", fmt.Errorf("kind: %.60q is unknown; did you mean %q?", t.kind, k.kind)
+		return nil, doubt, fmt.Errorf("kind: %.60q is unknown; did you mean %q?", t.kind, k.kind)
 	case k.kind != t.kind:
-		return k, fmt.Sprintf("kind: %q is read as %q; the API server would refuse it", t.kind, k.kind), nil
+		return k, objects.Doubt{Path: "kind", Problem: fmt.Sprintf("%q is read as %q; the API server would refuse it", t.kind, k.kind)}, nil
 	default:
-		return k, fmt.Sprintf("apiVersion: %.60q is read as %q; the API server would refuse it", t.apiVersion, k.apiVersion), nil
+		return k, objects.Doubt{Path: "apiVersion", Problem: fmt.Sprintf("%.60q is read as %q; the API server would refuse it", t.apiVersion, k.apiVersion)}, nil
 	}
 }
 

@@ -2,12 +2,10 @@ package files
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 
-	v1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -24,30 +22,32 @@ type entry struct {
 	unjudged       *objects.Unjudged
 	unserved       string
 	// untyped is an item that waits for its list's kind.
-	untyped  []byte
-	warnings []string
-	err      error
+	untyped []byte
+	// page is set in place of an object for a list inside a list.
+	page   *page
+	doubts []objects.Doubt
+	err    error
 }
 
 func (d *decoder) object(data []byte, h header) entry {
 	var e entry
 	k := exactKind(h.typeName)
 	if k == nil {
-		var warning string
-		if k, warning, e.err = meantKind(h.typeName); e.err != nil {
+		var doubt objects.Doubt
+		if k, doubt, e.err = meantKind(h); e.err != nil {
 			return e
 		}
 		if k == nil {
 			return d.other(data, h)
 		}
-		e.warnings = []string{warning}
+		e.doubts = []objects.Doubt{doubt}
 		e.unserved = fmt.Sprintf("no matches for kind %.60q in version %.60q", h.kind, h.apiVersion)
 	}
 	if k.modes&d.mode == 0 {
 		return entry{}
 	}
 	o := k.newObject()
-	warnings, err := d.decode(data, o)
+	doubts, err := d.decode(data, o)
 	if stated := o.GetObjectKind().GroupVersionKind().Kind; err == nil && stated != "" && stated != h.kind {
 		err = fmt.Errorf("kind: is given twice, as %q and %.60q", h.kind, stated)
 	}
@@ -55,14 +55,14 @@ func (d *decoder) object(data []byte, h header) entry {
 	if event, ok := o.(*eventsv1.Event); ok {
 		o = objects.CoreEvent(event)
 	}
-	e.object, e.makesPods, e.warnings, e.err = o, k.makesPods, append(e.warnings, warnings...), err
+	e.object, e.makesPods, e.doubts, e.err = o, k.makesPods, append(e.doubts, doubts...), err
 	if err == nil && d.mode == stateMode {
-		e.checkWhole()
+		e.err = checkWhole(o)
 	}
 	return e
 }
 
-func (d *decoder) decode(data []byte, o objects.Object) (warnings []string, err error) {
+func (d *decoder) decode(data []byte, o objects.Object) ([]objects.Doubt, error) {
 	if d.mode == manifestMode {
 		return decode.Whole(data, o)
 	}
@@ -70,30 +70,6 @@ func (d *decoder) decode(data []byte, o objects.Object) (warnings []string, err 
 		d.trimmer = new(decode.Trimmer)
 	}
 	return d.trimmer.Decode(data, o)
-}
-
-// checkWhole looks for what every stored object has. YAML that was cut short
-// is still YAML.
-func (e *entry) checkWhole() {
-	if e.object.GetName() == "" {
-		e.err = errors.New("metadata.name: missing: was the file cut short?")
-		return
-	}
-	switch o := e.object.(type) {
-	case *v1.Pod:
-		switch {
-		case len(o.Spec.Containers) == 0:
-			e.err = errors.New("spec.containers: missing: was the file cut short?")
-		case o.Spec.NodeName == "" && (o.Status.Phase == v1.PodRunning || o.Status.Phase == ""):
-			e.warnings = append(e.warnings, "spec.nodeName: missing, so the pod counts on no node")
-		case o.Status.Phase == "" && o.ResourceVersion != "":
-			e.warnings = append(e.warnings, "status.phase: missing: was the file cut short?")
-		}
-	case *v1.Node:
-		if len(o.Status.Allocatable) == 0 && len(o.Status.Capacity) == 0 {
-			e.warnings = append(e.warnings, "status.allocatable: missing: was the file cut short?")
-		}
-	}
 }
 
 var containerList = regexp.MustCompile(`"containers"\s*:\s*\[\s*[{\]]`)
@@ -113,7 +89,7 @@ func (d *decoder) other(data []byte, h header) entry {
 		// A policy's patterns look like pod templates, and make no pods.
 		if containerList.Match(data) && !strings.HasSuffix(h.kind, "Policy") {
 			u := objects.Unjudged{Kind: h.kind, Namespace: decode.String(member(h.metadata, "namespace")), Name: decode.String(member(h.metadata, "name"))}
-			return entry{unjudged: &u, warnings: []string{fmt.Sprintf("the pods of %.60q %.253q are not judged: nodefit does not know that kind", u.Kind, u.Name)}}
+			return entry{unjudged: &u}
 		}
 	case h.apiVersion == snapshotType.apiVersion:
 		return entry{record: &objects.Record{Kind: h.kind, JSON: bytes.Clone(data)}}

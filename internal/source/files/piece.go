@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/nodefit/nodefit/internal/source/files/decode"
+	"github.com/nodefit/nodefit/internal/source/files/limit"
 	"github.com/nodefit/nodefit/internal/source/files/split"
 	"github.com/nodefit/nodefit/internal/source/files/yamljson"
 )
@@ -19,13 +21,20 @@ type content struct {
 	list *list
 	// entanglement is why a YAML item must be parsed with what follows it.
 	entanglement error
-	err          error
+	// values counts those of a snapshot's items.
+	values int
+	// ofKubernetes means that the document is an object or a list of them, or
+	// part of one. unparsed means that it is not even YAML or JSON.
+	ofKubernetes, unparsed bool
+	err                    error
 }
 
 // list is what a list says of its items.
 type list struct {
-	itemType typeName
-	warnings []string
+	listHead
+	page page
+	// valueCount is what a snapshot says that its items hold, or "".
+	valueCount string
 }
 
 // decoder decodes pieces on one goroutine.
@@ -34,49 +43,65 @@ type decoder struct {
 	trimmer *decode.Trimmer
 	// converted is scratch space for YAML turned into JSON.
 	converted []byte
+	// aliased counts the values that aliases have added, for all of a read's decoders.
+	aliased *atomic.Int64
 }
 
-func (d *decoder) piece(p split.Piece, itemType typeName) content {
+var errAliases = fmt.Errorf("aliases expand to more than the limit of %d values in the whole input", limit.AllAliasedValues)
+
+func (d *decoder) piece(p split.Piece, head listHead) content {
 	switch {
+	case d.aliased.Load() > limit.AllAliasedValues:
+		return content{err: errAliases, ofKubernetes: true}
 	case p.Role == split.Item && p.JSON:
-		return d.jsonItem(p, itemType)
+		return d.jsonItem(p, head)
 	case p.Role == split.Item:
-		return d.yamlItem(p, itemType)
+		return d.yamlItem(p, head)
 	case p.Role == split.Document:
-		data, err := validJSON(p)
+		data, err := d.validJSON(p)
 		if err != nil {
-			return content{err: err}
+			return content{err: err, unparsed: true}
 		}
-		return d.document(data)
+		c := d.document(data)
+		// A file that starts indented has lost its head.
+		c.ofKubernetes = c.ofKubernetes || (c.err != nil || c.list != nil) && p.Data[0] == ' '
+		return c
 	default:
 		return content{}
 	}
 }
 
-func (d *decoder) yamlItem(p split.Piece, itemType typeName) content {
-	converted, anchors, err := yamljson.Append(d.converted[:0], p.Data)
+func (d *decoder) yamlItem(p split.Piece, head listHead) content {
+	converted, aliases, err := yamljson.Append(d.converted[:0], p.Data)
+	d.aliased.Add(int64(aliases.Added))
 	if err != nil {
 		return content{entanglement: withLine(p, err)}
 	}
-	if anchors {
+	if aliases.Anchors {
 		return content{entanglement: fmt.Errorf("line %d: the item defines an anchor", p.Line)}
 	}
 	d.converted = converted
-	entries, err := d.items(converted, itemType)
-	return content{entries: entries, entanglement: err}
+	var c content
+	if c.entries, c.entanglement = d.items(converted, head.itemType); head.isSnapshot {
+		c.values = decode.CountValues(converted)
+	}
+	return c
 }
 
 // jsonItem validates as it decodes, and looks closer only after a failure.
-func (d *decoder) jsonItem(p split.Piece, itemType typeName) content {
-	entries := d.item(nil, p.Data, itemType)
-	if slices.ContainsFunc(entries, func(e entry) bool { return e.err != nil }) {
-		data, err := validJSON(p)
-		if err != nil {
+func (d *decoder) jsonItem(p split.Piece, head listHead) (c content) {
+	data := p.Data
+	if c.entries = d.item(nil, data, head.itemType); slices.ContainsFunc(c.entries, func(e entry) bool { return e.err != nil }) {
+		var err error
+		if data, err = d.validJSON(p); err != nil {
 			return content{entries: []entry{{err: err}}}
 		}
-		entries = d.item(nil, data, itemType)
+		c.entries = d.item(nil, data, head.itemType)
 	}
-	return content{entries: entries}
+	if head.isSnapshot {
+		c.values = 1 + decode.CountValues(data)
+	}
+	return c
 }
 
 func (d *decoder) document(data []byte) content {
@@ -88,16 +113,21 @@ func (d *decoder) document(data []byte) content {
 		return content{entries: entries, list: &list{}, err: err}
 	}
 	h, err := readHeader(data, 0)
+	var c content
 	switch {
 	case err != nil:
-		return content{err: err}
+		c.err = err
 	case h.isList():
-		return d.list(h)
+		c = d.list(h)
 	case h.kind == "":
-		return content{err: errNoKind}
+		c.err = errNoKind
+	case h.apiVersion == "" && h.metadata == nil && h.spec == nil && h.items == nil && h.members > 1:
+		return content{err: errNotObject} // a chart's values may choose a kind
 	default:
-		return content{entries: []entry{d.object(data, h)}}
+		c.entries = []entry{d.object(data, h)}
 	}
+	c.ofKubernetes = h.kind != "" || h.isPartOfObject()
+	return c
 }
 
 var errNoKind = errors.New("kind: missing, so this is not a Kubernetes object or the file was cut short")
@@ -106,9 +136,12 @@ func (d *decoder) list(h header) content {
 	if err := h.checkList(); err != nil {
 		return content{err: err}
 	}
-	c := content{list: &list{h.itemType(), h.warnings}}
+	c := content{list: &list{listHead{h.itemType(), h.typeName == snapshotType}, pageOf(h), string(h.valueCount)}}
 	if string(h.items) != "null" {
 		c.entries, c.err = d.items(h.items, h.itemType())
+	}
+	if c.list.isSnapshot {
+		c.values = decode.CountValues(h.items)
 	}
 	return c
 }
@@ -136,8 +169,8 @@ func (d *decoder) item(entries []entry, data []byte, itemType typeName) []entry 
 		if nested.err != nil {
 			return append(entries, entry{err: nested.err})
 		}
-		if len(nested.list.warnings) > 0 {
-			entries = append(entries, entry{warnings: nested.list.warnings})
+		if nested.list.page.more {
+			entries = append(entries, entry{page: new(nested.list.page.holding(nested.entries))})
 		}
 		for _, e := range nested.entries {
 			if e.untyped != nil {

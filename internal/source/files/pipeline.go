@@ -8,6 +8,7 @@ import (
 	"runtime"
 
 	"github.com/nodefit/nodefit/internal/source/files/split"
+	"github.com/nodefit/nodefit/note"
 )
 
 const (
@@ -21,10 +22,10 @@ const (
 type task struct {
 	file  *file
 	piece split.Piece
-	// itemType is the type that a typed list's head gives its items.
-	itemType typeName
-	// warning or end stand in place of a piece.
-	warning string
+	// head is that of the list which the piece is an item of.
+	head listHead
+	// skipped or end stand in place of a piece.
+	skipped *note.Note
 	end     *fileEnd
 
 	content
@@ -58,12 +59,12 @@ func (r Reader) run(ctx context.Context, c *collector, walk func(*walker) error)
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 	batches := 2*workers + 4
 	f := &feeder{ctx: ctx, free: make(chan *batch, batches), work: make(chan *batch, batches), ordered: make(chan *batch, batches)}
-	f.walker = &walker{ctx: ctx, stdin: r.Stdin, text: f.text, warn: f.warn}
+	f.walker = &walker{ctx: ctx, stdin: r.Stdin, text: f.text, skip: f.skip}
 	for range batches {
 		f.free <- &batch{decoded: make(chan struct{}, 1)}
 	}
 	for range workers {
-		go decodeBatches(c.mode, f.work)
+		go decodeBatches(decoder{mode: c.mode, aliased: c.decoder.aliased}, f.work)
 	}
 	var walkErr error
 	go func() {
@@ -107,12 +108,11 @@ func (r Reader) collect(ctx context.Context, c *collector, b *batch) error {
 	return nil
 }
 
-func decodeBatches(m mode, work <-chan *batch) {
-	d := decoder{mode: m}
+func decodeBatches(d decoder, work <-chan *batch) {
 	for b := range work {
 		for i := range b.tasks {
-			if t := &b.tasks[i]; t.warning == "" && t.end == nil {
-				t.content = d.piece(t.piece, t.itemType)
+			if t := &b.tasks[i]; t.skipped == nil && t.end == nil {
+				t.content = d.piece(t.piece, t.head)
 			}
 		}
 		b.decoded <- struct{}{}
@@ -120,13 +120,13 @@ func decodeBatches(m mode, work <-chan *batch) {
 }
 
 func (f *feeder) text(source file, r io.Reader) error {
-	var itemType typeName
+	var head listHead
 	err := f.splitter.Split(r, func(p split.Piece) error {
 		if p.Role == split.Head {
-			itemType = headItemType(p.Data)
+			head = readListHead(p.Data)
 			return nil
 		}
-		return f.add(task{file: &source, piece: p, itemType: itemType})
+		return f.add(task{file: &source, piece: p, head: head})
 	})
 	// The collector knows the document that a fault in the text is in.
 	if _, inText := errors.AsType[*split.Error](err); err == nil || inText {
@@ -135,8 +135,8 @@ func (f *feeder) text(source file, r io.Reader) error {
 	return fmt.Errorf("%s: %w", source.name, err)
 }
 
-func (f *feeder) warn(message string) {
-	_ = f.add(task{warning: message}) // It fails on cancellation, which the walker sees too.
+func (f *feeder) skip(n note.Note) {
+	_ = f.add(task{skipped: &n}) // It fails on cancellation, which the walker sees too.
 }
 
 func (f *feeder) add(t task) error {

@@ -17,26 +17,29 @@ import (
 // or is "-" for Stdin.
 type Reader struct {
 	Stdin io.Reader
+	// Static reads manifests for a kubelet's folder, where no line is a prompt.
+	Static bool
 	// Progress, if set, is called now and then on the caller's goroutine with
 	// the bytes of text read so far and the objects found in them.
 	Progress func(bytesRead int64, objects int)
 }
 
 // State reads cluster dumps and snapshots, keeping what objects.Trim keeps.
-func (r Reader) State(ctx context.Context, paths ...string) (set *objects.Set, warnings []string, err error) {
+func (r Reader) State(ctx context.Context, paths ...string) (*objects.Set, error) {
 	c := newCollector(stateMode)
 	if err := r.run(ctx, c, func(w *walker) error { return w.paths(paths) }); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	c.finish()
 	for i, pod := range c.set.Pods {
 		c.set.Pods[i] = withDefaults(pod)
 	}
-	return c.set, c.allWarnings(), nil
+	return c.set, nil
 }
 
 // Manifests reads what people submit to a cluster. It returns the Pods and
 // workloads whole and in order, and a Set of the Namespaces, LimitRanges and
-// classes, with the warnings that concern no Manifest. It skips other kinds.
+// classes, with the notes that concern no Manifest. It skips other kinds.
 func (r Reader) Manifests(ctx context.Context, paths ...string) ([]objects.Manifest, *objects.Set, error) {
 	return r.manifests(ctx, func(w *walker) error { return w.paths(paths) })
 }
@@ -50,10 +53,11 @@ func ManifestsFrom(name string, data []byte) ([]objects.Manifest, *objects.Set, 
 
 func (r Reader) manifests(ctx context.Context, walk func(*walker) error) ([]objects.Manifest, *objects.Set, error) {
 	c := newCollector(manifestMode)
+	c.static = r.Static
 	if err := r.run(ctx, c, walk); err != nil {
 		return nil, nil, err
 	}
-	c.set.Warnings = c.allWarnings()
+	c.finish()
 	return c.manifests, c.set, nil
 }
 

@@ -31,7 +31,7 @@ func TestStreamingEqualsDecodingAndTrimming(t *testing.T) {
 			t.Errorf("a pod is %d bytes, want about 8 KB", size)
 		}
 		var bytesRead int64
-		got, warnings, err := files.Reader{Progress: func(n int64, _ int) { bytesRead = n }}.State(t.Context(), path)
+		got, warnings, err := withTexts(files.Reader{Progress: func(n int64, _ int) { bytesRead = n }}.State(t.Context(), path))
 		if err != nil || len(warnings) > 0 || bytesRead != must(os.Stat(path)).Size() {
 			t.Fatalf("%s: got %q, %v after %d bytes", format, warnings, err, bytesRead)
 		}
@@ -79,14 +79,14 @@ func TestManifestsComeWholeAndInOrder(t *testing.T) {
 		"{apiVersion: argoproj.io/v1alpha1, kind: Rollout, spec: {template: {spec: {containers: []}}}}\n",
 		a + "    image: web\n",
 	}, "---\n")))
-	if err != nil || len(manifests) != 2 || len(set.LimitRanges) != 1 {
+	if err != nil || len(manifests) != 2 || len(set.LimitRanges) != 1 || len(set.Unjudged) != 1 {
 		t.Fatalf("got %v, %v, %v", manifests, set, err)
 	}
 	if m := manifests[1]; m.Origin.String() != "f: document 3" || m.Object.(*v1.Pod).Spec.Containers[0].Image != "web" {
 		t.Errorf("got %v", m)
 	}
-	for _, want := range []string{`did you mean "limits"?`, `"Rollout" "" are not judged`, "counted once"} {
-		checkWarning(t, set.Warnings, want)
+	for _, want := range []string{`did you mean "limits"?`, "counted once"} {
+		checkWarning(t, set.Notes.Texts(), want)
 	}
 }
 
@@ -107,10 +107,10 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 		for _, m := range manifests {
-			messages = append(messages, m.Warnings...)
+			messages = append(messages, doubtsOf(m)...)
 		}
 		if set != nil {
-			messages = append(messages, set.Warnings...)
+			messages = append(messages, set.Notes.Texts()...)
 		}
 		if text := strings.Join(messages, " "); strings.ContainsFunc(text, unicode.IsControl) {
 			t.Errorf("a control character is in %q", text)

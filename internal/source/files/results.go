@@ -7,16 +7,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/note"
 )
 
-// NoPodsWarning is given for a state that has a Node and no pod at all.
-const NoPodsWarning = "the state has a Node but no pods, so every node counts as empty; add them with kubectl get pods -A -o yaml"
-
-// PartialAssumption is what an answer rests on when a Set is Partial.
-const PartialAssumption = "what is missing from the input, as the warnings say, has no bearing"
-
-// maxWarnings bounds the warnings of one read, besides those of Manifests.
-const maxWarnings = 50
+// maxNotes bounds the notes of one code in one read, besides those of Manifests.
+const maxNotes = 20
 
 // results is what a read has found so far.
 type results struct {
@@ -24,23 +19,25 @@ type results struct {
 	set       *objects.Set
 	index     *objects.Index
 	manifests []objects.Manifest
+	// idleHooks are those that Helm runs on no install or upgrade.
+	idleHooks []objects.Manifest
 	// positions finds a Manifest by its kind and name.
 	positions map[string]int
-	warnings  []string
-	unlisted  int
-	// general are the warnings about the input as a whole.
-	general []string
+	noted     map[note.Code]int
+	coverage  coverage
+	// cutShort is the note on the last object, if that seems cut.
+	cutShort note.Note
 }
 
 func newResults(m mode) results {
 	set := &objects.Set{}
-	return results{mode: m, set: set, index: objects.NewIndex(set), positions: map[string]int{}}
+	return results{mode: m, set: set, index: objects.NewIndex(set), positions: map[string]int{}, noted: map[note.Code]int{}}
 }
 
 // keepAll numbers the entries from origin's item on.
-func (r *results) keepAll(entries []entry, origin objects.Origin) error {
+func (r *results) keepAll(entries []entry, origin objects.Origin, release helmRelease) error {
 	for _, e := range entries {
-		if err := r.keep(e, origin); err != nil {
+		if err := r.keep(e, origin, release); err != nil {
 			return err
 		}
 		origin.Item++
@@ -48,15 +45,17 @@ func (r *results) keepAll(entries []entry, origin objects.Origin) error {
 	return nil
 }
 
-func (r *results) keep(e entry, origin objects.Origin) error {
+func (r *results) keep(e entry, origin objects.Origin, release helmRelease) error {
+	r.cutShort = note.Note{}
 	if e.err != nil {
 		return fmt.Errorf("%s: %w", e.place(origin), e.err)
 	}
 	var err error
 	switch {
 	case e.makesPods && r.mode == manifestMode:
-		return r.keepManifest(objects.Manifest{Object: e.object, Origin: origin, Unserved: e.unserved, Warnings: e.warnings})
+		return r.keepManifest(objects.Manifest{Object: e.object, Origin: origin, Unserved: e.unserved, Doubts: e.doubts}, release)
 	case e.object != nil:
+		r.noteObject(e, origin)
 		err = r.index.Add(e.object)
 	case e.infrastructure != nil:
 		err = r.set.SetInfrastructure(*e.infrastructure)
@@ -65,14 +64,50 @@ func (r *results) keep(e entry, origin objects.Origin) error {
 	case e.record != nil:
 		e.record.Origin = origin
 		r.set.Records = append(r.set.Records, *e.record)
+	case e.page != nil:
+		r.coverage.addPage(*e.page, origin)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", origin, err)
 	}
-	for _, warning := range e.warnings {
-		r.warn(e.place(origin) + ": " + warning)
-	}
 	return nil
+}
+
+// noteObject accounts for the doubts about an object that is no Manifest.
+func (r *results) noteObject(e entry, origin objects.Origin) {
+	node, bears := bearing(e.object)
+	for _, doubt := range e.doubts {
+		n := note.Newf(note.LikelySlip, "%s: %s", e.place(origin), doubt)
+		switch {
+		case r.mode == manifestMode && doubt.Kind == objects.Unknown:
+			n.Code = note.LaterField
+		case r.mode == manifestMode && (doubt.Kind == objects.Misspelt || e.unserved != ""):
+			n.Code = note.UnknownField
+		case doubt.Kind == objects.Misspelt && bears:
+			n.Code, n.Node = note.MisspeltField, node
+		}
+		r.note(n)
+	}
+	if r.mode != stateMode {
+		return
+	}
+	if n := lack(e.object); n.Code != "" {
+		n.Text = e.place(origin) + ": " + n.Text
+		if n.Code == note.CutShort && origin.Item == 0 {
+			r.cutShort = n
+		}
+		n.Node = node
+		r.note(n)
+	}
+}
+
+// noteEndOfFile widens a doubt about the last document to all that would have followed it.
+func (r *results) noteEndOfFile() {
+	if cut := r.cutShort; cut.Code != "" {
+		r.set.Notes = slices.DeleteFunc(r.set.Notes, func(n note.Note) bool { return n.Text == cut.Text })
+		r.note(cut)
+	}
+	r.cutShort = note.Note{}
 }
 
 func (e entry) place(origin objects.Origin) string {
@@ -83,7 +118,12 @@ func (e entry) place(origin objects.Origin) string {
 }
 
 // keepManifest counts an object once, as a cluster holds it once.
-func (r *results) keepManifest(m objects.Manifest) error {
+func (r *results) keepManifest(m objects.Manifest, release helmRelease) error {
+	var created bool
+	if m.Hook, created = release.hookOf(m.Object); !created {
+		r.idleHooks = append(r.idleHooks, m)
+		return nil
+	}
 	name := objects.Describe(m.Object)
 	i, repeated := r.positions[name]
 	if !repeated || m.Object.GetName() == "" {
@@ -95,47 +135,36 @@ func (r *results) keepManifest(m objects.Manifest) error {
 	if !equality.Semantic.DeepEqual(first.Object, m.Object) {
 		return fmt.Errorf("%s: %s is given twice with different contents, first in %s", m.Origin, name, first.Origin)
 	}
-	for _, warning := range m.Warnings {
-		if !slices.Contains(first.Warnings, warning) {
-			first.Warnings = append(first.Warnings, warning)
+	for _, doubt := range m.Doubts {
+		if !slices.Contains(first.Doubts, doubt) {
+			first.Doubts = append(first.Doubts, doubt)
 		}
 	}
-	r.warn(fmt.Sprintf("%s: %s is given twice, and counted once", m.Origin, name))
+	r.note(note.Newf(note.LikelySlip, "%s: %s is given twice, and counted once", m.Origin, name))
 	return nil
 }
 
-func (r *results) warn(message string) {
-	if len(r.warnings) < maxWarnings {
-		r.warnings = append(r.warnings, message)
-	} else {
-		r.unlisted++
+// note lets one note that concerns every node stand for those beyond the limit.
+func (r *results) note(n note.Note) {
+	if r.noted[n.Code]++; r.noted[n.Code] > maxNotes {
+		n = note.Newf(n.Code, "more than %d notes have the code %s, and the rest are left out", maxNotes, n.Code)
 	}
+	r.set.Notes.Add(n)
 }
 
-// omit warns of input that was left unread, and may have held pods.
-func (r *results) omit(message string) {
-	r.set.Partial = true
-	r.warn(message)
-}
-
-func (r *results) partialDump(message string) {
-	r.set.Partial = r.set.Partial || r.mode == stateMode
-	r.warnOnce(message)
-}
-
-func (r *results) warnOnce(message string) {
-	if r.mode == stateMode && !slices.Contains(r.general, message) {
-		r.general = append(r.general, message)
+// finish adds the notes that take the whole input to tell.
+func (r *results) finish() {
+	for _, n := range r.coverage.notes() {
+		if r.mode == manifestMode {
+			n = note.Note{Code: note.UnreadFile, Text: n.Text}
+		}
+		r.note(n)
 	}
-}
-
-func (r *results) allWarnings() []string {
-	if len(r.set.Nodes) > 0 && len(r.set.Pods) == 0 {
-		r.warnOnce(NoPodsWarning)
+	// Whoever gives nothing but hooks asks about those.
+	if len(r.manifests)+len(r.set.Unjudged) == 0 {
+		r.manifests, r.idleHooks = r.idleHooks, nil
 	}
-	all := slices.Concat(r.general, r.warnings)
-	if r.unlisted > 0 {
-		all = append(all, fmt.Sprintf("%d more warnings are left out", r.unlisted))
+	for _, m := range r.idleHooks {
+		r.note(note.Newf(note.HookNotRun, "%s: %s is left out: it is a Helm hook that this install or upgrade does not run", m.Origin, objects.Describe(m.Object)))
 	}
-	return all
 }

@@ -2,69 +2,151 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/source/files/split"
+	"github.com/nodefit/nodefit/note"
 )
+
+// fileProgress is what the pieces of a file have shown so far. A file in a folder
+// or archive may have nothing to do with Kubernetes, so its faults wait here
+// until it shows that it has.
+type fileProgress struct {
+	documents int
+	commented bool
+	// related means that some document was a Kubernetes object, or part of one.
+	related bool
+	// notes account for the text between the documents.
+	notes note.List
+	// interruption is the line of such text, until the next document has been read.
+	interruption int
+	// fault is the first document that is no object. unparsed means that one was no YAML or JSON.
+	fault    error
+	unparsed bool
+}
+
+var (
+	objectWords = regexp.MustCompile(`\b(containers|metadata|nodeName|phase|resourceVersion|spec)\b|\bkind\W+[A-Z]`)
+	wholeStart  = regexp.MustCompile(`^(\s*(#|//).*\n|---\s*\n)*\n*([\w./-]+: *\S|[\w./-]+:\s*\n|\{\s*(//.*\s*)*"[^"]*"\s*:)`)
+)
+
+// look is what the start of a text suggests that it holds.
+type look int
 
 const (
-	clusterInfoWarning = "a cluster-info dump holds the pods of kube-system and one more namespace, unless it was taken with --all-namespaces; other pods are not counted"
-	mustGatherWarning  = "a must-gather holds the pods of some namespaces only; other pods are not counted"
+	unclear look = iota
+	likeObjects
+	// likeOther text opens as a document does, and has no word that objects have.
+	likeOther
 )
 
-// endFile judges a file that gave no object, or may have held more.
-func (c *collector) endFile(f *file, origin objects.Origin, fault error) error {
-	progress, l := c.file, c.list
-	c.file, c.list = fileProgress{}, listProgress{}
-	if fault != nil {
-		// With nothing else to go by, a damaged file may have held objects.
-		if f.found && !progress.related && !slices.ContainsFunc(l.entries, entry.isTyped) && !errors.Is(fault, split.ErrCutShort) {
-			c.omit(fmt.Sprintf("%s: not read: %v", f.name, fault))
-			return nil
-		}
-		return fmt.Errorf("%s: %w", origin, fault)
-	}
+func lookOf(start []byte) look {
 	switch {
-	case progress.related:
-		for _, prose := range progress.prose {
-			c.warn(f.name + ": " + prose)
-		}
-		c.set.Partial = c.set.Partial || progress.oddProse
-	case f.found && progress.documents == 0 && c.mode == stateMode:
-		c.omit(f.name + ": holds no YAML or JSON document")
-	case f.found:
-	case len(progress.prose) > 0:
-		return fmt.Errorf("%s: holds no Kubernetes object; save them with -o yaml or -o json: %s", f.name, progress.prose[0])
-	case c.mode == stateMode:
-		return fmt.Errorf("%s: is empty: did the command that wrote it fail?", f.name)
-	case progress.documents == 0:
-		c.omit(f.name + ": is empty: did the command that wrote it fail?")
+	case bytes.Contains(start, []byte("apiVersion")):
+		return likeObjects
+	case wholeStart.Match(start) && !objectWords.Match(start):
+		return likeOther
 	}
-	if name := filepath.ToSlash(f.name); f.found && strings.Contains(name, "cluster-scoped-resources/") {
-		c.partialDump(mustGatherWarning)
-	} else if f.found && strings.Contains(name, "kube-system/replication-controllers.") {
-		c.partialDump(clusterInfoWarning)
+	return unclear
+}
+
+// addText accounts for a line between documents. It is never repeated, since a
+// prompt may hold a token.
+func (c *collector) addText(f *file, p split.Piece) error {
+	place := fmt.Sprintf("%s: line %d", f.name, p.Line)
+	n := note.Newf(note.SkippedText, "%s: skipped text that is not YAML or JSON", place)
+	switch {
+	case c.static:
+		return fmt.Errorf("%s: this is not YAML or JSON, so a kubelet would not read the file", place)
+	case p.Role == split.Aside:
+		n = note.Newf(note.HarmlessText, "%s: skipped text that is a prompt or a command's warning", place)
+	case p.Role == split.Complaint && c.mode == stateMode:
+		n = complaintNote(place, p.Data)
+	case p.Role == split.Complaint:
+		n.Text = place + ": the command that wrote this reports an error, so manifests may be missing"
+	}
+	c.file.interruption = cmp.Or(c.file.interruption, p.Line)
+	if len(c.file.notes) <= maxNotes || !c.file.notes.Has(n.Code) {
+		c.file.notes = append(c.file.notes, n)
 	}
 	return nil
 }
 
-var apiVersionKey = regexp.MustCompile(`(?m)^apiVersion:|"apiVersion"\s*:`)
-
-// mayBeObject also counts a pod whose kind was lost.
-func (e entry) mayBeObject() bool {
-	return e.isTyped() || bytes.Contains(e.untyped, []byte(`"containers"`))
+// refuse returns a document's fault, unless that has to wait.
+func (c *collector) refuse(f *file, origin objects.Origin, fault error) error {
+	if isShapeFault(fault) && c.file.interruption > 0 && c.file.related {
+		fault = fmt.Errorf("%w; the text on line %d interrupts the object before", fault, c.file.interruption)
+	} else if isShapeFault(fault) && c.file.related {
+		fault = fmt.Errorf("%w; is a stray --- above it?", fault)
+	}
+	c.file.fault = cmp.Or(c.file.fault, fmt.Errorf("%s: %w", origin, fault))
+	return c.faultSoFar(f)
 }
 
-// mentionsType tells a damaged object from a file that is something else, such
-// as a chart's values or a must-gather's metrics.
-func mentionsType(text []byte) bool {
-	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }
-	isChart := has("appVersion") || has("version:") && has("name:") && !has("metadata")
-	return apiVersionKey.Match(text) && !isChart || has("metadata") && has("containers")
+func isShapeFault(err error) bool { return errors.Is(err, errNoKind) || errors.Is(err, errNotObject) }
+
+func (c *collector) faultSoFar(f *file) error {
+	if !f.found || c.file.related || c.file.unparsed && f.look == likeObjects {
+		return c.file.fault
+	}
+	return nil
+}
+
+// endFile judges a file as a whole. stop is why its text could not be cut up to the end.
+func (c *collector) endFile(f *file, origin objects.Origin, stop error) error {
+	if stop != nil {
+		c.file.related, c.file.unparsed = c.file.related || c.list.hasObject(), true
+		// It names the cause of an earlier document's fault, such as a conflict marker.
+		c.file.fault = fmt.Errorf("%s: %w", origin, stop)
+	}
+	c.file.unparsed = c.file.unparsed || c.file.notes.Has(note.SkippedText)
+	if err := c.faultSoFar(f); err != nil {
+		return err
+	}
+	progress := c.file
+	c.file, c.list = fileProgress{}, listProgress{}
+	c.noteEndOfFile()
+	if c.mode == stateMode {
+		c.coverage.addFile(f.name)
+	}
+	if progress.related {
+		for _, n := range progress.notes {
+			c.note(n)
+		}
+		return nil
+	}
+	return c.endFileWithoutObjects(f, progress, stop)
+}
+
+func (c *collector) endFileWithoutObjects(f *file, progress fileProgress, stop error) error {
+	harmless := len(progress.notes.Without(note.HarmlessText)) == 0
+	var cause string
+	switch {
+	case progress.fault != nil && (progress.unparsed && f.look != likeOther || errors.Is(stop, split.ErrCutShort)):
+		c.note(note.Newf(note.UnreadFile, "%v", progress.fault))
+		return nil
+	case progress.fault != nil && progress.unparsed:
+		c.note(note.Newf(note.UnusedInput, "%s: skipped: it is not YAML or JSON, and shows no sign of a Kubernetes object", f.name))
+		return nil
+	case progress.documents > 0 && f.found && harmless:
+		return nil
+	case len(progress.notes) > 0 && (!harmless || !progress.commented):
+		cause = "holds no Kubernetes object, but other text; save objects with -o yaml or -o json"
+		if !f.found {
+			return fmt.Errorf("%s: %s", f.name, cause)
+		}
+	case (progress.commented || progress.documents > 0) && (f.found || c.mode == manifestMode):
+		return nil // a template that rendered to nothing
+	default:
+		cause = "is empty: did the command that wrote it fail?"
+	}
+	if !f.found && c.mode == stateMode {
+		return fmt.Errorf("%s: %s", f.name, cause)
+	}
+	c.note(note.Newf(note.UnreadFile, "%s: %s", f.name, cause))
+	return nil
 }

@@ -3,6 +3,7 @@ package files
 import (
 	"bytes"
 	"errors"
+	"regexp"
 
 	"github.com/nodefit/nodefit/internal/source/files/decode"
 	"github.com/nodefit/nodefit/internal/source/files/limit"
@@ -19,7 +20,7 @@ func rejoined(document split.Piece, items []byte) split.Piece {
 
 // validJSON returns a piece as valid JSON. Like kubectl, it takes what is not
 // quite JSON for YAML, which allows comments and trailing commas.
-func validJSON(p split.Piece) ([]byte, error) {
+func (d *decoder) validJSON(p split.Piece) ([]byte, error) {
 	if len(p.Data) > limit.ObjectBytes {
 		return nil, limit.ErrObjectBytes
 	}
@@ -29,7 +30,8 @@ func validJSON(p split.Piece) ([]byte, error) {
 			return p.Data, nil
 		}
 	}
-	converted, _, err := yamljson.Append(nil, p.Data)
+	converted, aliases, err := yamljson.Append(nil, p.Data)
+	d.aliased.Add(int64(aliases.Added))
 	switch {
 	case err == nil:
 		return converted, nil
@@ -40,8 +42,16 @@ func validJSON(p split.Piece) ([]byte, error) {
 	}
 }
 
-// withLine gives a parser's error its line in the file.
+var conflictMarker = regexp.MustCompile(`(?m)^(<{7}|={7}|>{7})\s`)
+
+// withLine gives a parser's error its line in the file, or the plainer cause behind it.
 func withLine(p split.Piece, err error) error {
+	if i := bytes.Index(p.Data, []byte("\x1b[")); i >= 0 {
+		return &split.Error{Line: p.LineOf(1 + bytes.Count(p.Data[:i], []byte("\n"))), Cause: split.ErrColour}
+	}
+	if i := conflictMarker.FindIndex(p.Data); i != nil {
+		return &split.Error{Line: p.LineOf(1 + bytes.Count(p.Data[:i[0]], []byte("\n"))), Cause: split.ErrConflict}
+	}
 	if syntax, ok := errors.AsType[*decode.SyntaxError](err); ok {
 		return &split.Error{Line: p.LineOf(1 + bytes.Count(p.Data[:syntax.Offset], []byte("\n"))), Cause: err}
 	}

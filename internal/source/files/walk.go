@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/nodefit/nodefit/note"
 )
 
 // file is one text to be read.
@@ -19,17 +21,19 @@ type file struct {
 	// found means that it was in a folder or archive, where it may well have
 	// nothing to do with Kubernetes.
 	found bool
-	// namespace is that of a Helm release, for objects that name none.
-	namespace string
+	// look is for a text that was found, and cannot be parsed.
+	look look
+	// release is what Helm's header says, if there is one.
+	release helmRelease
 }
 
 // walker finds the texts that paths stand for.
 type walker struct {
 	ctx   context.Context
 	stdin io.Reader
-	// text is called with each text, and warn with what is left unread.
+	// text is called with each text, and skip with what is left unread.
 	text func(file, io.Reader) error
-	warn func(string)
+	skip func(note.Note)
 	// texts counts the calls of text.
 	texts int
 	// stored counts the bytes read from the current path, for the limit on
@@ -103,16 +107,20 @@ func (w *walker) folderEntry(name string, entry fs.DirEntry) error {
 	info, err := os.Stat(name)
 	switch wanted := w.wants(printable(name)); {
 	case err == nil && info.IsDir():
-		w.warn(printable(name) + ": a link to a folder is not followed")
+		w.unread(printable(name), "a link to a folder is not followed")
 	case !wanted:
 	case err != nil:
 		return pathError(name, err)
 	case !info.Mode().IsRegular():
-		w.warn(printable(name) + ": not read, as it is not a regular file")
+		w.unread(printable(name), "it is not a regular file")
 	default:
 		return w.open(name, true)
 	}
 	return nil
+}
+
+func (w *walker) unread(name, cause string) {
+	w.skip(note.Newf(note.UnreadFile, "%s: not read: %s", name, cause))
 }
 
 func isHidden(name string) bool {
@@ -121,11 +129,16 @@ func isHidden(name string) bool {
 
 // wants reports whether a file that was found is one to read.
 func (w *walker) wants(name string) bool {
-	switch path.Ext(strings.TrimSuffix(strings.ToLower(strings.TrimSuffix(name, `"`)), ".gz")) {
+	lower := strings.ToLower(strings.TrimSuffix(name, `"`))
+	// Reading one that is compressed otherwise than with gzip fails with the cause.
+	if slices.Contains([]string{".gz", ".xz", ".zst", ".bz2"}, path.Ext(lower)) {
+		lower = strings.TrimSuffix(lower, path.Ext(lower))
+	}
+	switch path.Ext(lower) {
 	case ".yaml", ".yml", ".json":
 		return true
 	case ".tar", ".tgz", ".zip":
-		w.warn(name + ": an archive is only read when it is named itself")
+		w.unread(name, "an archive is only read when it is named itself")
 	}
 	return false
 }

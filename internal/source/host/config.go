@@ -58,7 +58,7 @@ func (h *Host) readConfig(o Options, k kubelet) (kubeletconfig.Settings, error) 
 		return kubeletconfig.Settings{StaticPodPath: cmp.Or(settings.StaticPodPath, usualManifests)}, nil
 	}
 	h.Facts.Config, h.Facts.FeatureGates, h.Facts.KubeletFlags = &settings.Config, settings.FeatureGates, k.flags.OnAdmission()
-	h.Warnings = append(h.Warnings, settings.Warnings...)
+	h.Notes.Add(settings.Notes...)
 	return settings, nil
 }
 

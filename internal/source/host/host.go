@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 const (
@@ -44,8 +45,8 @@ type Host struct {
 	// RecordDir is where, on this machine, a patched kubelet saves rejections.
 	RecordDir string
 	// Used says what was found.
-	Used     []string
-	Warnings []string
+	Used  []string
+	Notes note.List
 
 	root             tree
 	rootDir, logsDir string
@@ -78,6 +79,7 @@ func Read(ctx context.Context, o Options) (*Host, error) {
 	}
 	h.logsDir = cmp.Or(settings.PodLogsDir, defaultLogsDir)
 	h.RecordDir, _ = root.locate(path.Join(h.rootDir, "nodefit/rejections")) // the checkpoints report a closed folder
+	h.Facts.EnforcesWorkloadCapacity = k.enforcesWorkloadCapacity()
 	h.findKubeconfig(k)
 	h.readManifests(settings)
 	h.readSystem()

@@ -93,11 +93,12 @@ func TestLinksStayInsideTheRoot(t *testing.T) {
 func TestStaticPods(t *testing.T) {
 	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: etcd}, spec: {containers: [{name: c, image: i}]}}"
 	h := readRoot(t, contents{
-		kubeadmFile: header + "staticPodPath: /m", "m/etcd.yaml": pod, "m/etcd.yaml.bak": pod, "m/.swap": "x", "m/notes": "kind: [", "m/old/a": pod,
+		kubeadmFile: header + "staticPodPath: /m", "m/etcd.yaml": pod + "\n---\nnot: [yaml", "m/etcd.yaml.bak": pod, "m/.swap": "x", "m/prompt.yaml": "$ cat db.yaml\napiVersion: v1\nkind: Pod\n",
+		"m/secret.yaml": "{apiVersion: v1, kind: Pod, spec: {containers: [{args: hunter2}]}}", "m/notes": "kind: [", "m/old/a": pod,
 		"var/log/pods/default_etcd-n_" + etcdUID + "/c/0.log": "",
 	}.write(t))
 	pods, warnings := h.StaticPods("n", release.For("v1.37.2", nil))
-	if len(pods) != 1 || pods[0].UID != etcdUID || len(warnings) != 2 {
+	if len(pods) != 1 || pods[0].UID != etcdUID || len(warnings) != 4 || strings.Contains(fmt.Sprint(warnings), "hunter2") {
 		t.Errorf("got %v, %q", pods, warnings)
 	}
 }

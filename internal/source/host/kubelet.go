@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/nodefit/nodefit/internal/kubeletconfig"
+	"github.com/nodefit/nodefit/note"
 )
 
 // kubelet is how a kubelet was started, or would be.
@@ -64,7 +66,7 @@ func (h *Host) findKubelet() kubelet {
 		h.Used = append(h.Used, "the running kubelet's flags")
 		k := kubelet{found: true}.with(lines[0])
 		if slices.ContainsFunc(lines, func(line []string) bool { return !slices.Equal(line, lines[0]) }) {
-			h.Warnings = append(h.Warnings, fmt.Sprintf("%d kubelets are running; read the flags of the one with the lowest process ID", len(lines)))
+			h.Notes.Add(note.Newf(note.OtherHost, "%d kubelets are running, and the flags are those of the one with the lowest process ID", len(lines)))
 		}
 		return k
 	}
@@ -88,6 +90,13 @@ func (k kubelet) with(args []string) kubelet {
 	k.configDir = cmp.Or(k.flags.Last("config-dir"), k.configDir)
 	k.kubeconfig = cmp.Or(k.flags.Last("kubeconfig"), k.kubeconfig)
 	return k
+}
+
+// enforcesWorkloadCapacity reads a patched kubelet's own flags.
+func (k kubelet) enforcesWorkloadCapacity() bool {
+	_, given := k.flags["enforce-workload-capacity"]
+	on, _ := strconv.ParseBool(cmp.Or(k.flags.Last("enforce-workload-capacity"), "true"))
+	return given && on && cmp.Or(k.flags.Last("nodefit-mode"), "enforce") == "enforce"
 }
 
 // commandLines returns the arguments of each kubelet, by process ID.

@@ -1,19 +1,24 @@
 package host
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodefit/nodefit/internal/kubeletconfig"
 	"github.com/nodefit/nodefit/internal/prepare"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/source/files"
+	"github.com/nodefit/nodefit/internal/source/files/decode"
+	"github.com/nodefit/nodefit/internal/source/files/limit"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 const hashAnnotation = "kubernetes.io/config.hash"
@@ -25,7 +30,7 @@ type manifestFile struct {
 
 func (h *Host) readManifests(settings kubeletconfig.Settings) {
 	if settings.StaticPodURL != "" {
-		h.Warnings = append(h.Warnings, "the static pods from staticPodURL are known only by their mirror pods")
+		h.Notes.Add(note.Newf(note.UnusedInput, "the static pods from staticPodURL are known only by their mirror pods"))
 	}
 	if settings.StaticPodPath == "" {
 		return
@@ -39,6 +44,9 @@ func (h *Host) readManifests(settings kubeletconfig.Settings) {
 			continue
 		}
 		data, err := h.root.read(name)
+		if err == nil && len(data) > limit.SettingsBytes {
+			err = fmt.Errorf("%s is larger than %d MiB", h.root.show(name), limit.SettingsBytes>>20)
+		}
 		if err != nil {
 			h.unreadable(nodestate.SourceStaticPods, err)
 			continue
@@ -66,8 +74,8 @@ func (h *Host) manifestNames(where string) (names []string, err error) {
 }
 
 // StaticPods returns the pods that the kubelet makes of its manifests, and a
-// warning for each file that it skips.
-func (h *Host) StaticPods(nodeName string, profile release.Profile) (pods []*v1.Pod, warnings []string) {
+// note for each file that it skips.
+func (h *Host) StaticPods(nodeName string, profile release.Profile) (pods []*v1.Pod, notes note.List) {
 	if len(h.manifests) == 0 {
 		return nil, nil
 	}
@@ -76,18 +84,18 @@ func (h *Host) StaticPods(nodeName string, profile release.Profile) (pods []*v1.
 	for _, file := range h.manifests {
 		manifest, err := file.pod()
 		if err != nil {
-			warnings = append(warnings, fmt.Sprintf("skipped a static pod: %v", err))
+			notes.Add(note.Newf(note.UnusedInput, "the kubelet skips a static pod: %v", err))
 			continue
 		}
 		outcome := prepare.Static(manifest, nodeName, profile, h.Facts.Partitioned)
 		if outcome.Refusal != nil {
-			warnings = append(warnings, fmt.Sprintf("skipped a static pod: %s: %s", file.name, outcome.Refusal.Message))
+			notes.Add(note.Newf(note.UnusedInput, "the kubelet skips a static pod: %s: %.500s", file.name, outcome.Refusal.Message))
 			continue
 		}
 		pod := outcome.Pod
 		name := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}
 		if first, taken := origins[name]; taken {
-			warnings = append(warnings, fmt.Sprintf("skipped a static pod: %s: %s defines %s already", file.name, first, name))
+			notes.Add(note.Newf(note.UnusedInput, "the kubelet skips a static pod: %s: %s defines %s already", file.name, first, name))
 			continue
 		}
 		origins[name] = file.name
@@ -96,19 +104,24 @@ func (h *Host) StaticPods(nodeName string, profile release.Profile) (pods []*v1.
 		}
 	}
 	h.identify(hashed)
-	return pods, warnings
+	return pods, notes
 }
 
-// pod returns the first document, which is all that the kubelet reads.
+// pod returns the first document, which is all that the kubelet reads. The error
+// repeats nothing of the file, whose commands and environment may hold secrets.
 func (f manifestFile) pod() (*v1.Pod, error) {
-	manifests, _, err := files.ManifestsFrom(f.name, f.data)
+	document, err := files.FirstDocument(f.name, f.data)
 	if err != nil {
 		return nil, err
 	}
-	if len(manifests) > 0 && manifests[0].Origin.Document <= 1 && manifests[0].Origin.Item == 0 {
-		if pod, ok := manifests[0].Object.(*v1.Pod); ok {
-			return pod, nil
-		}
+	pod := new(v1.Pod)
+	if _, err := decode.Whole(document, pod); err != nil {
+		return nil, fmt.Errorf("%s: the first document does not decode as a Pod; nodefit render --static says why", f.name)
 	}
-	return nil, errors.New(f.name + ": the first document is not a Pod")
+	// The kubelet finds these two whatever the case of their keys.
+	var stated metav1.TypeMeta
+	if json.Unmarshal(document, &stated) != nil || stated != (metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}) {
+		return nil, errors.New(f.name + ": the first document is not a v1 Pod")
+	}
+	return pod, nil
 }

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/source/files/limit"
 )
 
-// maxWarnings bounds the warnings for one object.
-const maxWarnings = 20
+var errElements = fmt.Errorf("more than the limit of %d list elements and map entries in one object", limit.Elements)
 
 // binder stores JSON values in Go values.
 type binder struct {
@@ -19,8 +19,9 @@ type binder struct {
 	// cache is nil when nothing may be shared.
 	cache    *cache
 	elements int
-	doubts   int
-	warnings []string
+	// doubted counts the doubts of each kind, of which only the first few are kept.
+	doubted [objects.Unknown + 1]int
+	doubts  []objects.Doubt
 }
 
 func (b *binder) refuse(cause error) {
@@ -30,20 +31,11 @@ func (b *binder) refuse(cause error) {
 	b.fail(cause)
 }
 
-func (b *binder) warn(message string) {
-	switch b.doubts++; {
-	case b.doubts <= maxWarnings:
-		b.warnings = append(b.warnings, fmt.Sprintf("%s: %s", b.path, message))
-	case b.doubts == maxWarnings+1:
-		b.warnings = append(b.warnings, "further warnings for this object are left out")
-	}
-}
-
 // value decodes into a target that holds its zero value.
 func (b *binder) value(target reflect.Value, p *plan) {
 	if b.peek() == 'n' {
 		if b.skip(); p.shape == quantityShape {
-			b.warn("has no value, which counts as 0")
+			b.doubt(objects.Slip, "has no value, which counts as 0")
 		}
 		return
 	}
@@ -63,7 +55,7 @@ func (b *binder) shared(target reflect.Value, p *plan) {
 		b.reference(target, p)
 		return
 	}
-	start, doubts := b.pos, b.doubts
+	start, doubted := b.pos, b.doubted
 	text := b.skip()
 	slot := b.cache.slotFor(text)
 	if slot.holds(p, text) {
@@ -71,7 +63,7 @@ func (b *binder) shared(target reflect.Value, p *plan) {
 		return
 	}
 	b.pos = start
-	if b.reference(target, p); b.err == nil && b.doubts == doubts {
+	if b.reference(target, p); b.err == nil && b.doubted == doubted {
 		slot.store(p, text, target)
 	}
 }
@@ -94,12 +86,14 @@ func (b *binder) object(target reflect.Value, p *plan) {
 		return
 	}
 	var seen [maxMembers]bool
+	var strangers [][]byte
 	for more := b.enter('}'); more; more = b.next('}') {
 		name, _ := b.key()
 		b.path = append(b.path, step{name: name})
 		if m := p.members[string(name)]; m == nil {
-			b.unknown(string(name), p)
-			b.skip()
+			if b.skip(); len(strangers) < maxMembers {
+				strangers = append(strangers, name)
+			}
 		} else {
 			field := target.FieldByIndex(m.index)
 			if seen[m.ordinal] {
@@ -111,6 +105,11 @@ func (b *binder) object(target reflect.Value, p *plan) {
 		}
 		b.path = b.path[:len(b.path)-1]
 	}
+	for _, name := range strangers {
+		b.path = append(b.path, step{name: name})
+		b.unknown(string(name), p, &seen)
+		b.path = b.path[:len(b.path)-1]
+	}
 }
 
 func (b *binder) list(target reflect.Value, p *plan) {
@@ -120,7 +119,7 @@ func (b *binder) list(target reflect.Value, p *plan) {
 	}
 	count := b.countElements()
 	if b.elements += count; b.elements > limit.Elements {
-		b.refuse(fmt.Errorf("more than the limit of %d list elements in one object", limit.Elements))
+		b.refuse(errElements)
 	}
 	if b.err != nil {
 		return
@@ -161,6 +160,9 @@ func (b *binder) entries(target reflect.Value, p *plan) {
 	for ; more; more = b.next('}') {
 		name, _ := b.key()
 		b.path = append(b.path, step{name: name, isKey: true})
+		if b.elements++; b.elements > limit.Elements {
+			b.refuse(errElements)
+		}
 		key.SetString(b.cache.intern(name))
 		value.SetZero()
 		b.value(value, p.element)

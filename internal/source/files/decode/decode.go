@@ -13,13 +13,13 @@ import (
 	"github.com/nodefit/nodefit/internal/objects"
 )
 
-// Whole decodes all of an object that a person wrote. It warns of unknown and
-// duplicate fields, and of amounts that are probably not what was meant.
-func Whole(data []byte, into objects.Object) (warnings []string, err error) {
+// Whole decodes all of an object that a person wrote. It doubts unknown and
+// duplicate fields, and amounts that are probably not what was meant.
+func Whole(data []byte, into objects.Object) (doubts []objects.Doubt, err error) {
 	b := binder{scanner: scanner{data: data}, authored: true}
 	target := reflect.ValueOf(into).Elem()
 	b.value(target, planFor(target.Type(), nil))
-	return b.warnings, b.finish()
+	return b.doubts, b.finish()
 }
 
 // Trimmer decodes objects from a cluster, keeping what objects.Trim keeps. The
@@ -31,9 +31,9 @@ type Trimmer struct {
 }
 
 // Decode decodes one object. Unknown fields may come from a newer Kubernetes,
-// so only likely misspellings of kept ones are warned of. No API server prints
+// so only kept ones that seem misspelt or misplaced are doubted. No API server prints
 // a field twice, so that is an error.
-func (t *Trimmer) Decode(data []byte, into objects.Object) (warnings []string, err error) {
+func (t *Trimmer) Decode(data []byte, into objects.Object) (doubts []objects.Doubt, err error) {
 	target := reflect.ValueOf(into).Elem()
 	plan := planFor(target.Type(), objects.FieldsOf(into))
 	t.pruner = pruner{scanner{data: data}, t.pruner.out[:0]}
@@ -43,7 +43,7 @@ func (t *Trimmer) Decode(data []byte, into objects.Object) (warnings []string, e
 	}
 	t.binder = binder{scanner: scanner{data: t.pruner.out}, path: t.binder.path[:0], cache: &t.cache}
 	t.binder.value(target, plan)
-	return t.binder.warnings, t.binder.finish()
+	return t.binder.doubts, t.binder.finish()
 }
 
 // path leads from an object to the value being decoded.

@@ -104,11 +104,11 @@ func TestReplicasShareTheirSpec(t *testing.T) {
 	}
 }
 
-func TestEveryPodGetsItsWarning(t *testing.T) {
+func TestEveryPodGetsItsDoubt(t *testing.T) {
 	var trimmer Trimmer
 	for range 2 {
 		warnings, err := trimmer.Decode([]byte(`{"spec":{"fromTheFuture":1,"containers":[{"Resources":{},"imagee":""}]}}`), &v1.Pod{})
-		want := []string{`spec.containers[0].Resources: unknown field, ignored; did you mean "resources"?`}
+		want := []objects.Doubt{{Kind: objects.Misspelt, Path: "spec.containers[0].Resources", Problem: `unknown field; did you mean "resources"?`}}
 		if err != nil || !cmp.Equal(warnings, want) {
 			t.Errorf("got %q, %v", warnings, err)
 		}

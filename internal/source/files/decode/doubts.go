@@ -6,9 +6,28 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/words"
 )
 
-// mismatch refuses the next value for not being what the field takes.
+// maxDoubts bounds the doubts of one kind for one object.
+const maxDoubts = 20
+
+// decisive are fields that decide admission, and that a wrong indentation or a
+// lost line moves into another struct.
+var decisive = strings.Fields(`affinity allocatable capacity containers cpu hostNetwork hostPort initContainers
+	labels limits memory nodeName nodeSelector overhead ports requests resources sysctls taints tolerations`)
+
+func (b *binder) doubt(kind objects.DoubtKind, problem string) {
+	if b.doubted[kind]++; b.doubted[kind] <= maxDoubts {
+		b.doubts = append(b.doubts, objects.Doubt{Kind: kind, Path: b.path.String(), Problem: problem})
+	}
+}
+
+// mismatch refuses the next value for not being what the field takes. It does
+// not repeat a string, which may be a secret.
 func (b *binder) mismatch(want string) {
 	text := b.skip()
 	if b.err != nil {
@@ -20,7 +39,7 @@ func (b *binder) mismatch(want string) {
 	case '[':
 		b.refuse(fmt.Errorf("must be %s, not a list", want))
 	case '"':
-		b.refuse(fmt.Errorf("must be %s, not the string %.40q", want, String(text)))
+		b.refuse(fmt.Errorf("must be %s, not a string", want))
 	default:
 		if want == "a string" {
 			want = "a string in quotes"
@@ -31,63 +50,31 @@ func (b *binder) mismatch(want string) {
 
 func (b *binder) duplicate() {
 	if b.authored {
-		b.warn("is given twice; the last one counts")
+		b.doubt(objects.Slip, "is given twice; the last one counts")
 	} else {
 		b.refuse(errors.New("is given twice"))
 	}
 }
 
-func (b *binder) unknown(name string, p *plan) {
-	if b.doubts > maxWarnings {
+// unknown judges a name that a struct does not have. A later release may add a
+// field that resembles another, but both are then present.
+func (b *binder) unknown(name string, p *plan, present *[maxMembers]bool) {
+	if b.doubted[objects.Misspelt] > maxDoubts {
 		return
 	}
 	meant, searched := b.cache.recall(p, name)
 	if !searched {
-		meant = Closest(name, slices.Sorted(maps.Keys(p.members)))
+		meant = words.Closest(strings.TrimSpace(name), slices.Sorted(maps.Keys(p.members)))
 		b.cache.remember(p, name, meant)
 	}
-	switch {
-	case meant != "" && p.members[meant].plan != nil:
-		b.warn(fmt.Sprintf("unknown field, ignored; did you mean %q?", meant))
+	switch m := p.members[meant]; {
+	case m != nil && m.plan != nil && (!present[m.ordinal] || strings.EqualFold(name, meant)):
+		b.doubt(objects.Misspelt, fmt.Sprintf("unknown field; did you mean %q?", meant))
+	case slices.Contains(decisive, strings.TrimSpace(name)):
+		b.doubt(objects.Misspelt, "unknown field here; is it indented wrongly?")
+	case name != "" && unicode.IsUpper(rune(name[0])):
+		b.doubt(objects.Misspelt, "unknown field; is it a stray line?")
 	case b.authored:
-		b.warn("unknown field, ignored")
+		b.doubt(objects.Unknown, "unknown field")
 	}
-}
-
-// Closest returns the candidate that name is most likely a misspelling of, or
-// "" if none is near.
-func Closest(name string, candidates []string) string {
-	closest, least := "", 1+min((len(name)+1)/4, 2)
-	for _, candidate := range candidates {
-		if max(len(name)-len(candidate), len(candidate)-len(name)) >= least {
-			continue
-		}
-		if d := editDistance(strings.ToLower(name), strings.ToLower(candidate)); d < least {
-			closest, least = candidate, d
-		}
-	}
-	return closest
-}
-
-// editDistance counts insertions, deletions, changes and swaps of neighbours.
-func editDistance(a, b string) int {
-	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		older, previous, row = previous, row, older
-		row[0] = i + 1
-		for j := range len(b) {
-			change := previous[j]
-			if a[i] != b[j] {
-				change++
-			}
-			row[j+1] = min(change, previous[j+1]+1, row[j]+1)
-			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], older[j-1]+1)
-			}
-		}
-	}
-	return row[len(b)]
 }

@@ -60,3 +60,29 @@ func validOr(data []byte, otherwise error) error {
 	}
 	return otherwise
 }
+
+// CountValues counts the members and elements, at every depth, of valid JSON. No
+// change of layout, order or format alters the count, and every lost line does.
+func CountValues(data []byte) (count int) {
+	s := scanner{data: data}
+	s.countValues(&count)
+	return count
+}
+
+func (s *scanner) countValues(count *int) {
+	switch s.peek() {
+	case '{':
+		for more := s.enter('}'); more; more = s.next('}') {
+			s.key()
+			*count++
+			s.countValues(count)
+		}
+	case '[':
+		for more := s.enter(']'); more; more = s.next(']') {
+			*count++
+			s.countValues(count)
+		}
+	default:
+		s.skip()
+	}
+}

@@ -99,9 +99,9 @@ func (b *binder) doubtByteCount(text string, q resource.Quantity) {
 		return
 	}
 	if number, milli := strings.CutSuffix(text, "m"); milli {
-		b.warn(fmt.Sprintf("%s is %s thousandths of a byte; did you mean %sMi?", text, number, number))
+		b.doubt(objects.Slip, fmt.Sprintf("%s is %s thousandths of a byte; did you mean %sMi?", text, number, number))
 	} else if _, err := strconv.ParseFloat(text, 64); err == nil {
-		b.warn(fmt.Sprintf("%s without a unit is %s bytes; did you mean %sMi or %sGi?", text, text, text, text))
+		b.doubt(objects.Slip, fmt.Sprintf("%s without a unit is %s bytes; did you mean %sMi or %sGi?", text, text, text, text))
 	}
 }
 

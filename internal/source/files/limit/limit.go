@@ -10,10 +10,17 @@ const (
 	ObjectBytes = 32 << 20
 	// Depth bounds nesting.
 	Depth = 200
-	// Elements bounds the list elements in the fields read from one object.
+	// Elements bounds the list elements and map entries in the fields read from one object.
 	Elements = 100_000
 	// AliasedValues bounds the values that aliases add to a YAML document.
 	AliasedValues = 1_000_000
+	// AllAliasedValues bounds those of one read.
+	AllAliasedValues = 5_000_000
+	// TreeValues bounds the values of a YAML document that is not in the block
+	// style that kubectl prints. Its parser takes some 200 bytes for each.
+	TreeValues = 1_500_000
+	// SettingsBytes bounds a configuration file or a static pod's manifest.
+	SettingsBytes = 4 << 20
 	// Objects bounds the documents and list items of one read.
 	Objects = 5_000_000
 	// HeldBytes bounds input that has to wait in memory: a zip archive on a

@@ -13,10 +13,9 @@ const byteOrderMark = "\uFEFF"
 // gap is the state of the text between two documents.
 type gap struct {
 	// inProse means that the current run of prose has been reported.
-	inProse bool
-	// inNotes means that a chart's notes have begun, which may hold anything.
-	inNotes bool
-	inLog   bool
+	inProse   bool
+	inLog     bool
+	commented bool
 }
 
 // step consumes one document, or one line between documents.
@@ -30,7 +29,7 @@ func (s *Splitter) step(g *gap) {
 	case s.atMarker(0):
 		s.take(3)
 		*g = gap{}
-	case s.atJSON() && (!g.inNotes || !isSpace(s.at(0))):
+	case s.atJSON():
 		s.take(s.pastSpace(0))
 		s.json()
 		*g = gap{}
@@ -53,32 +52,41 @@ func (s *Splitter) atJSON() bool {
 	return s.at(start) == '{' && s.at(s.pastSpace(start+1)) == '"'
 }
 
-var objectInProse = regexp.MustCompile(`"(apiVersion|kind)\\?"\s*:`)
-
 func (s *Splitter) stepLine(g *gap) {
 	line := s.peekLine()
-	text := bytes.TrimSpace(line)
+	text := bytes.Trim(line, " \t\r\n")
 	switch {
 	case bytes.IndexByte(text, 0) >= 0:
 		s.refuse(errors.New("this is not text in UTF-8, nor in UTF-16 with a byte-order mark"))
-	case len(text) == 0, isComment(text), bytes.HasPrefix(line, []byte("%YAML ")):
+	case len(bytes.TrimSpace(text)) == 0, bytes.HasPrefix(line, []byte("%YAML ")):
+	case isComment(text):
+		if !g.commented {
+			g.commented = true
+			s.send(Piece{Role: Comment, Line: s.line})
+		}
 	case bytes.HasPrefix(line, []byte("==== START logs for container ")):
 		g.inLog = true
-		s.send(Piece{Role: Log, Data: text, Line: s.line})
-	case g.inNotes && !opensObject(keyOf(line)):
+		s.send(Piece{Role: Log, Line: s.line})
 	case text[0] == '#' || !isProse(text):
 		s.yaml()
 		*g = gap{}
 		return
-	case objectInProse.Match(text):
-		s.refuse(errors.New("an object seems to be on this line, behind other text"))
 	default:
-		if !g.inProse {
-			s.send(Piece{Role: Prose, Data: text, Line: s.line})
-		}
-		g.inProse, g.inNotes = true, string(text) == "NOTES:"
+		s.prose(g, text)
 	}
 	s.take(len(line))
+}
+
+// prose consumes no text. It says what a line is that is not YAML or JSON.
+func (s *Splitter) prose(g *gap, text []byte) {
+	switch role, err := roleOf(text); {
+	case err != nil:
+		s.refuse(err)
+	case role == Prose && g.inProse, role == Comment:
+	default:
+		g.inProse = role == Prose
+		s.send(Piece{Role: role, Data: text, Line: s.line})
+	}
 }
 
 // isComment is false if one of YAML's rarer line breaks ends the comment early.
@@ -102,10 +110,7 @@ func opensObject(key string) bool {
 
 var (
 	// Keys that Helm and kubectl print around documents.
-	proseKeys = []string{
-		"NAME", "NAMESPACE", "STATUS", "REVISION", "CHART", "VERSION", "APP_VERSION", "DESCRIPTION", "HOOKS",
-		"MANIFEST", "NOTES", "NOTE", "WARNING", "Pulled", "Digest", "Note", "Warning", "warning", "Error", "error",
-	}
+	proseKeys  = []string{"Pulled", "Digest", "WARNING", "Warning", "warning", "Error", "error"}
 	yamlSyntax = regexp.MustCompile(`^([-?:](\s|$)|[{}\]]|\[\s*($|\{)|&\w|!!)`)
 )
 

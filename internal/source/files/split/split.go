@@ -22,8 +22,15 @@ const (
 	// Item is one item in JSON, or a YAML sequence of one item. In YAML it may
 	// depend on its neighbours, and then fails to parse alone or has anchors.
 	Item
-	// Prose is the first line of text between documents, such as a prompt.
+	// Aside is a line between documents that is known to hide no object, such
+	// as a prompt or kubectl's warning.
+	Aside
+	// Complaint is a line between documents in which a command says that it failed.
+	Complaint
+	// Prose is the first line of other text between documents.
 	Prose
+	// Comment is the first comment between documents.
+	Comment
 	// Log is the first line of a container's log in a cluster-info dump.
 	Log
 )

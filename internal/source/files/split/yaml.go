@@ -76,8 +76,8 @@ func (s *Splitter) yamlItems(d *yamlDocument) {
 	if !s.atDash(0, indent) {
 		return
 	}
-	head, anchors, err := yamljson.Append(nil, s.document)
-	if d.tangled = err != nil || anchors; d.tangled {
+	head, aliases, err := yamljson.Append(nil, s.document)
+	if d.tangled = err != nil || aliases.Anchors; d.tangled {
 		return
 	}
 	s.send(Piece{Role: Head, JSON: true, Data: head, Line: d.piece.Line})

@@ -10,6 +10,7 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -26,40 +27,86 @@ type Error struct {
 func (e *Error) Error() string { return e.Cause.Error() }
 func (e *Error) Unwrap() error { return e.Cause }
 
-// Append appends the JSON form of one document to out. It also reports whether
-// the document defines anchors, which text that follows it could refer to.
-func Append(out, document []byte) (converted []byte, anchors bool, err error) {
+// Aliases is what anchors and aliases do in a document.
+type Aliases struct {
+	// Anchors says that it defines some, which text that follows could refer to.
+	Anchors bool
+	// Added counts the values that aliases add. A long string counts as several.
+	Added int
+}
+
+// bytesPerValue is how much of a string costs as much as a value.
+const bytesPerValue = 64
+
+// Append appends the JSON form of one document to out.
+func Append(out, document []byte) ([]byte, Aliases, error) {
 	if converted, sure := appendBlock(out, document); sure {
-		return converted, false, nil
+		return converted, Aliases{}, nil
 	}
 	return appendParsed(out, document)
 }
 
-func appendParsed(out, document []byte) (converted []byte, anchors bool, err error) {
-	parser := yaml.NewDecoder(bytes.NewReader(bytes.ToValidUTF8(document, []byte("\uFFFD"))))
+// largeTree lets only one large document be a tree at a time.
+var largeTree sync.Mutex
+
+func appendParsed(out, document []byte) (converted []byte, aliases Aliases, err error) {
+	values := countValues(document)
+	if values > limit.TreeValues {
+		return nil, aliases, &Error{Cause: fmt.Errorf("more than the limit of %d values in one document of flow style, anchors or tags; save it with -o yaml or -o json", limit.TreeValues)}
+	}
+	if values > limit.TreeValues/10 {
+		largeTree.Lock()
+		defer largeTree.Unlock()
+	}
+	document = bytes.ToValidUTF8(document, []byte("\uFFFD"))
+	parser := yaml.NewDecoder(bytes.NewReader(document))
 	var root, second yaml.Node
 	if err := parser.Decode(&root); errors.Is(err, io.EOF) {
-		return append(out, "null"...), false, nil
+		return append(out, "null"...), aliases, nil
 	} else if err != nil {
-		return nil, false, syntaxError(err)
+		return nil, aliases, SyntaxError(err)
 	}
 	if err := parser.Decode(&second); err == nil {
-		return nil, false, &Error{second.Line, errors.New("a second document begins here")}
+		return nil, aliases, &Error{second.Line, errors.New("a second document begins here")}
 	} else if !errors.Is(err, io.EOF) {
-		return nil, false, syntaxError(err)
+		return nil, aliases, SyntaxError(err)
 	}
-	w := treeWriter{out: out, maxLength: len(out) + limit.ObjectBytes}
+	w := treeWriter{out: out, maxLength: len(out) + limit.ObjectBytes, strings: nonSpecificTags(document)}
 	err = w.value(root.Content[0], 0)
-	return w.out, definesAnchor(&root), err
+	return w.out, Aliases{definesAnchor(&root), w.aliased}, err
+}
+
+// countValues is an upper bound that needs no parser: every value but the first
+// follows one of these marks.
+func countValues(document []byte) (count int) {
+	for i, c := range document {
+		switch c {
+		case ',', '[', '{':
+			count++
+		case ':', '-', '?':
+			if i+1 == len(document) || document[i+1] <= ' ' {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
-func syntaxError(err error) error {
+// SyntaxError takes the line out of a YAML library's error. Of a message that may
+// repeat the input, it keeps only the library's own words.
+func SyntaxError(err error) *Error {
 	parts := parserMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
-	return &Error{line, fmt.Errorf("invalid YAML: %.200s", parts[2])}
+	problem := parts[2]
+	if start := repeatsInput.FindString(problem); start != "" {
+		problem = start
+	}
+	return &Error{line, fmt.Errorf("invalid YAML: %.200s", problem)}
 }
+
+var repeatsInput = regexp.MustCompile(`^(unknown anchor|anchor|invalid map key|unsupported map key|cannot decode|unmarshal errors|json: unsupported value)`)
 
 func definesAnchor(node *yaml.Node) bool {
 	for _, child := range node.Content {
@@ -75,12 +122,14 @@ type treeWriter struct {
 	maxLength int
 	// inAlias counts the aliases being expanded, and aliased what they added.
 	inAlias, aliased int
+	// strings holds the places of the scalars that "!" makes strings.
+	strings map[position]bool
 }
 
 // spend accounts for one more value.
 func (w *treeWriter) spend(node *yaml.Node, depth int) error {
 	if w.inAlias > 0 {
-		w.aliased++
+		w.aliased += 1 + len(node.Value)/bytesPerValue
 	}
 	switch {
 	case depth > limit.Depth:
@@ -115,6 +164,10 @@ func (w *treeWriter) value(node *yaml.Node, depth int) error {
 		w.out = closeWith(w.out, ']')
 		return nil
 	default:
+		if node.Style == 0 && w.strings[position{node.Line, node.Column}] {
+			w.out = appendString(w.out, []byte(node.Value))
+			return nil
+		}
 		var err error
 		w.out, err = appendScalar(w.out, node)
 		return err

@@ -23,7 +23,7 @@ var samples = []string{
 	"base: &b {cpu: 1, memory: 2}\nother: &o {cpu: 5, gpu: 1}\nuse:\n  <<: [*b, *o]\n  memory: 3\nsame: *b\n",
 	"a: &a {x: 1}\nb:\n  x: 2\n  <<: *a\n",
 	"a: !!str 1\nb: !!int '2'\nc: !!binary aGk=\nd: >-\n  x\n  y\ne: é 🙂 # note\n",
-	"a: b\n\n  c\n", "a:\n  b\n", "a: 1\na: 2\n",
+	"é: ! 010\r\nb: [! no, &x ! 1, *x, a ! 1, 010] # ! 1\nc: ! [010]\n", "a: b\n\n  c\n", "a:\n  b\n", "a: 1\na: 2\n",
 }
 
 func parsed(t interface{ Fatalf(string, ...any) }, data []byte) (value any) {
@@ -109,7 +109,8 @@ func TestLimits(t *testing.T) {
 		"a: &a {<<: *a}":                "nested deeper",
 		strings.Repeat("- ", 300) + "x": "nested deeper",
 		"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 99) + "]": "32 MiB",
-		"a: 1\r---\rb: 2": "second document",
+		"[" + strings.Repeat("a,", 2<<20) + "]":                                            "values in one document",
+		"a: 1\r---\rb: 2":                                                                  "second document",
 	} {
 		if _, _, err := Append(nil, []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", text, err, want)

@@ -1,0 +1,52 @@
+package lifecycle
+
+import (
+	"slices"
+
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
+	"github.com/nodefit/nodefit/predicates"
+)
+
+// orNoNode lets a nil or zero State be that of a Node that is not known.
+func orNoNode(state *nodestate.State) *nodestate.State {
+	if state == nil || state.Node() == nil {
+		return nodestate.New(nil, nil, nodestate.Facts{})
+	}
+	return state
+}
+
+func noPod() Decision {
+	return Decision{Verdict: Unknown, Findings: []predicates.Finding{{Check: "Input", Severity: predicates.Unknown, Evidence: predicates.Gap{Text: "no pod was given"}}}}
+}
+
+// kubeletFindings doubts that the kubelet is the one which the chain models.
+func (p *Pipeline) kubeletFindings(state *nodestate.State, profile release.Profile) (findings []predicates.Finding) {
+	add := func(check string, n note.Note) {
+		finding := predicates.Noted(n).Accepting(p.accepted)
+		finding.Check = check
+		findings = append(findings, finding)
+	}
+	switch version := state.KubeletVersion(); {
+	case profile.Supported():
+	case release.IsVersion(version):
+		add("KubeletVersion", note.Newf(note.NearestRelease, "kubelet %s behaves like %s, the nearest supported release", version, profile))
+	default:
+		add("KubeletVersion", note.Newf(note.NearestRelease, "the kubelet, whose version is given as %q, behaves like %s", version, profile))
+	}
+	for _, mistake := range state.Mistakes() {
+		add("KubeletConfig", mistake)
+	}
+	var lacking []string
+	for _, name := range state.Facts().AddedChecks {
+		if indexOf(slices.Concat(p.early, p.fit, p.late), name) < 0 {
+			lacking = append(lacking, name)
+		}
+	}
+	if lacking != nil {
+		add("KubeletConfig", note.Newf(note.AddedChecks, "this kubelet also runs %s, which only its own build can judge", words.List(lacking)))
+	}
+	return findings
+}
