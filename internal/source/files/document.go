@@ -1,13 +1,9 @@
 package files
 
 import (
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-
-	goyaml "go.yaml.in/yaml/v3"
-	"sigs.k8s.io/yaml"
 
 	"github.com/nodefit/nodefit/internal/source/files/limit"
 	"github.com/nodefit/nodefit/internal/source/files/yamljson"
@@ -17,40 +13,32 @@ import (
 // is all that a kubelet reads of it. No line is skipped, and an error repeats
 // none. A file with no document gives "null".
 func FirstDocument(name string, data []byte) ([]byte, error) {
-	if len(data) > limit.SettingsBytes {
-		return nil, fmt.Errorf("%s: larger than the limit of %d MiB for a configuration file", printable(name), limit.SettingsBytes>>20)
-	}
-	converted, err := yaml.YAMLToJSON(data)
-	if err != nil {
-		return nil, syntaxErrorIn(name, err)
-	}
-	return converted, nil
+	first, err := parseFirst(data)
+	return first.JSON, placed(name, err)
 }
 
 // Document is FirstDocument for a file that may hold no more, such as a configuration.
 func Document(name string, data []byte) ([]byte, error) {
-	first, err := FirstDocument(name, data)
-	if err != nil {
-		return nil, err
-	}
-	documents := goyaml.NewDecoder(bytes.NewReader(data))
-	for i := 0; ; i++ {
-		var document goyaml.Node
-		switch err := documents.Decode(&document); {
-		case errors.Is(err, io.EOF):
-			return first, nil
-		case err != nil:
-			return nil, syntaxErrorIn(name, err)
-		case i > 0 && document.Content[0].Tag != "!!null":
-			return nil, fmt.Errorf("%s: line %d: a second document begins here, and the file may hold only one", printable(name), document.Line)
-		}
-	}
+	first, err := parseFirst(data)
+	return first.JSON, placed(name, cmp.Or(err, first.Rest))
 }
 
-func syntaxErrorIn(name string, err error) error {
-	syntax := yamljson.SyntaxError(err)
-	if syntax.Line == 0 {
-		return fmt.Errorf("%s: %w", printable(name), syntax)
+func parseFirst(data []byte) (yamljson.Parsed, error) {
+	if len(data) > limit.SettingsBytes {
+		return yamljson.Parsed{}, fmt.Errorf("larger than the limit of %d MiB for a configuration file", limit.SettingsBytes>>20)
 	}
-	return fmt.Errorf("%s: line %d: %w", printable(name), syntax.Line, syntax)
+	text, err := Text(data)
+	if err != nil {
+		return yamljson.Parsed{}, err
+	}
+	return yamljson.First([]byte(text))
+}
+
+func placed(name string, err error) error {
+	if syntax, ok := errors.AsType[*yamljson.Error](err); ok && syntax.Line > 0 {
+		return fmt.Errorf("%s: line %d: %w", printable(name), syntax.Line, err)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", printable(name), err)
+	}
+	return nil
 }

@@ -51,6 +51,7 @@ func TestBadStateNamesPlaceAndCause(t *testing.T) {
 		"zip cut short":       {zipped(mustGather)[:200], "cut short"},
 		"damaged member":      {tarred(map[string]string{"a.yaml": a, "b.yaml": b + "x: [\n"}), "standard input:b.yaml: document 1"},
 		"member cut short":    {tarred(map[string]string{"a.yaml": a, "b.json": podJSON("b")[:50]}), "b.json: document 1: line 1: the text ends"},
+		"endless prose":       {strings.Repeat("some words\n", 200_000), "limit of 100000 lines"},
 		"deep JSON":           {`{"a":` + strings.Repeat("[", 1e5), "nested deeper than the limit"},
 		"huge object":         {`{"a":"` + strings.Repeat("x", 33<<20) + `"}`, "limit of 32 MiB"},
 		"gzip bomb":           {strings.Repeat(gzipped(strings.Repeat(" ", 1<<20)+"\n"), 200), "limit of 300 times its size"},

@@ -229,17 +229,18 @@ func TestDocumentAndText(t *testing.T) {
 	const want = `{"kind":"KubeletConfiguration","maxPods":10}`
 	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 	for text, want := range map[string]string{
-		"---\nkind: KubeletConfiguration\nmaxPods: 10\n---\n": want,
-		"$ cat config.yaml\na: 1\n":                           "f: line 2: invalid YAML",
-		"a:\nmemory<7Gi,nodefs<10%\n":                         "f: line 3: invalid YAML",
-		"a: *secret\n":                                        "f: invalid YAML: unknown anchor",
-		"a: !!int secret\n":                                   "f: invalid YAML: cannot decode",
-		must(utf16.String(want)):                              want,
-		"# nothing\n":                                         "null",
-		"items:\n- 1\n- 2\nb: 3\n":                            `{"b":3,"items":[1,2]}`,
-		`{"items":[{},{}]}`:                                   `{"items":[{},{}]}`,
-		"a: 1\n---\nb: 2\n":                                   "f: line 2: a second document",
-		"a: 1\nmaxPods:10\n":                                  "f: line 3: invalid YAML",
+		"---\nkind: KubeletConfiguration\nmaxPods: 10\n---\n":                               want,
+		"$ cat config.yaml\na: 1\n":                                                         "f: line 2: invalid YAML",
+		"a:\nmemory<7Gi,nodefs<10%\n":                                                       "f: line 2: invalid YAML",
+		"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 900) + "]": "f: line 1: aliases expand",
+		"a: *secret\n":             "f: invalid YAML: an alias names no anchor",
+		"a: !!int secret\n":        "f: line 1: invalid YAML: the value is not",
+		must(utf16.String(want)):   want,
+		"# nothing\n":              "null",
+		"items:\n- 1\n- 2\nb: 3\n": `{"items":[1,2],"b":3}`,
+		`{"items":[{},{}]}`:        `{"items":[{},{}]}`,
+		"a: 1\n---\nb: 2\n":        "f: line 2: a second document",
+		"a: 1\nmaxPods:10\n":       "f: line 2: invalid YAML",
 	} {
 		got, err := files.Document("f", []byte(text))
 		if err != nil {

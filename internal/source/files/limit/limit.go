@@ -21,6 +21,8 @@ const (
 	TreeValues = 1_500_000
 	// SettingsBytes bounds a configuration file or a static pod's manifest.
 	SettingsBytes = 4 << 20
+	// SkippedLines bounds the lines of one text that are neither documents, comments nor logs.
+	SkippedLines = 100_000
 	// Objects bounds the documents and list items of one read.
 	Objects = 5_000_000
 	// HeldBytes bounds input that has to wait in memory: a zip archive on a

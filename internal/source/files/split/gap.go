@@ -3,9 +3,12 @@ package split
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/nodefit/nodefit/internal/source/files/limit"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -23,6 +26,8 @@ func (s *Splitter) step(g *gap) {
 	switch {
 	case g.inLog:
 		g.inLog = !bytes.Contains(s.take(s.lineEnd(0)), []byte("==== END logs for container "))
+	case s.text[0] == '\n':
+		s.take(len(s.text) - len(bytes.TrimLeft(s.text, "\n")))
 	case s.startsWith(0, byteOrderMark):
 		// Each of several files that were joined may have brought its own.
 		s.take(len(byteOrderMark))
@@ -79,7 +84,10 @@ func (s *Splitter) stepLine(g *gap) {
 
 // prose consumes no text. It says what a line is that is not YAML or JSON.
 func (s *Splitter) prose(g *gap, text []byte) {
+	s.skipped++
 	switch role, err := roleOf(text); {
+	case s.skipped > limit.SkippedLines:
+		s.refuse(fmt.Errorf("more than the limit of %d lines are not YAML or JSON", limit.SkippedLines))
 	case err != nil:
 		s.refuse(err)
 	case role == Prose && g.inProse, role == Comment:

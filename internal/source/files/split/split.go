@@ -74,12 +74,14 @@ type Splitter struct {
 	emit func(Piece) error
 	// document collects the current document, less its items.
 	document []byte
+	// skipped counts the lines of prose.
+	skipped int
 }
 
 // Split calls emit with each piece in order. Data is only valid in the call.
 func (s *Splitter) Split(text io.Reader, emit func(Piece) error) error {
 	s.window = window{source: text, buffer: s.buffer[:0], line: 1}
-	s.emit = emit
+	s.emit, s.skipped = emit, 0
 	var g gap
 	for s.has(0) {
 		s.step(&g)

@@ -22,7 +22,7 @@ func appendScalar(out []byte, node *yaml.Node) ([]byte, error) {
 		if out, ok := appendLiteral(out, text); ok {
 			return out, nil
 		}
-		return nil, &Error{node.Line, fmt.Errorf("invalid YAML: %.40q is not a %s", text, node.Tag)}
+		return nil, &Error{node.Line, fmt.Errorf("invalid YAML: the value is not a %s", node.Tag)}
 	case "!!binary":
 		decoded, err := base64.StdEncoding.DecodeString(node.Value)
 		if err != nil {

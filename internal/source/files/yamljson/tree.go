@@ -10,6 +10,7 @@ import (
 	"io"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
@@ -49,31 +50,59 @@ func Append(out, document []byte) ([]byte, Aliases, error) {
 // largeTree lets only one large document be a tree at a time.
 var largeTree sync.Mutex
 
-func appendParsed(out, document []byte) (converted []byte, aliases Aliases, err error) {
-	values := countValues(document)
+func appendParsed(out, document []byte) ([]byte, Aliases, error) {
+	first, err := parse(out, document)
+	if err == nil {
+		err = first.Rest
+	}
+	return first.JSON, first.aliases, err
+}
+
+// Parsed is the first document of a text.
+type Parsed struct {
+	JSON []byte
+	// Rest is nil unless another document follows that is not empty.
+	Rest    error
+	aliases Aliases
+}
+
+// First converts the first of a text's documents, whatever follows it.
+func First(text []byte) (Parsed, error) { return parse(nil, text) }
+
+func parse(out, text []byte) (Parsed, error) {
+	values := countValues(text)
 	if values > limit.TreeValues {
-		return nil, aliases, &Error{Cause: fmt.Errorf("more than the limit of %d values in one document of flow style, anchors or tags; save it with -o yaml or -o json", limit.TreeValues)}
+		return Parsed{}, &Error{Cause: fmt.Errorf("more than the limit of %d values in one document of flow style, anchors or tags; save it with -o yaml or -o json", limit.TreeValues)}
 	}
 	if values > limit.TreeValues/10 {
 		largeTree.Lock()
 		defer largeTree.Unlock()
 	}
-	document = bytes.ToValidUTF8(document, []byte("\uFFFD"))
-	parser := yaml.NewDecoder(bytes.NewReader(document))
-	var root, second yaml.Node
+	text = bytes.ToValidUTF8(text, []byte("\uFFFD"))
+	parser := yaml.NewDecoder(bytes.NewReader(text))
+	var root yaml.Node
 	if err := parser.Decode(&root); errors.Is(err, io.EOF) {
-		return append(out, "null"...), aliases, nil
+		return Parsed{JSON: append(out, "null"...)}, nil
 	} else if err != nil {
-		return nil, aliases, SyntaxError(err)
+		return Parsed{}, syntaxError(err)
 	}
-	if err := parser.Decode(&second); err == nil {
-		return nil, aliases, &Error{second.Line, errors.New("a second document begins here")}
-	} else if !errors.Is(err, io.EOF) {
-		return nil, aliases, SyntaxError(err)
+	w := treeWriter{out: out, maxLength: len(out) + limit.ObjectBytes, strings: nonSpecificTags(text)}
+	err := w.value(root.Content[0], 0)
+	return Parsed{w.out, rest(parser), Aliases{definesAnchor(&root), w.aliased}}, err
+}
+
+func rest(parser *yaml.Decoder) error {
+	for {
+		var next yaml.Node
+		switch err := parser.Decode(&next); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return syntaxError(err)
+		case next.Content[0].Tag != "!!null":
+			return &Error{next.Line, errors.New("a second document begins here")}
+		}
 	}
-	w := treeWriter{out: out, maxLength: len(out) + limit.ObjectBytes, strings: nonSpecificTags(document)}
-	err = w.value(root.Content[0], 0)
-	return w.out, Aliases{definesAnchor(&root), w.aliased}, err
 }
 
 // countValues is an upper bound that needs no parser: every value but the first
@@ -94,19 +123,17 @@ func countValues(document []byte) (count int) {
 
 var parserMessage = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
-// SyntaxError takes the line out of a YAML library's error. Of a message that may
-// repeat the input, it keeps only the library's own words.
-func SyntaxError(err error) *Error {
+// syntaxError takes the line out of the parser's error, and the name out of the
+// only one that repeats the input.
+func syntaxError(err error) error {
 	parts := parserMessage.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
 	problem := parts[2]
-	if start := repeatsInput.FindString(problem); start != "" {
-		problem = start
+	if strings.HasPrefix(problem, "unknown anchor") {
+		problem = "an alias names no anchor"
 	}
 	return &Error{line, fmt.Errorf("invalid YAML: %.200s", problem)}
 }
-
-var repeatsInput = regexp.MustCompile(`^(unknown anchor|anchor|invalid map key|unsupported map key|cannot decode|unmarshal errors|json: unsupported value)`)
 
 func definesAnchor(node *yaml.Node) bool {
 	for _, child := range node.Content {
