@@ -38,6 +38,9 @@ type Figures struct {
 
 const rejectedPrefix = "Pod was rejected: "
 
+// maxUnknownMessage bounds what is quoted of words whose end is not known.
+const maxUnknownMessage = 1000
+
 // decode recognises a refusal by its message, which may stand anywhere in text,
 // or else by its reason. Either may be empty.
 func decode(reason, text string) (Refusal, bool) {
@@ -58,7 +61,7 @@ func decode(reason, text string) (Refusal, bool) {
 		message = text
 	}
 	refusal, known := byReason(reason)
-	refusal.Message = fmt.Sprintf("%.*s", maxMessage, message)
+	refusal.Message = fmt.Sprintf("%.*s", maxUnknownMessage, message)
 	return refusal, known || prefixed
 }
 

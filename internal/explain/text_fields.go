@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // podFields is the pod whose fields are being read, from kubectl describe or from a
@@ -21,13 +23,16 @@ type podFields struct {
 }
 
 var (
+	fieldNames = sets.New("Name", "Namespace", "Node", "Start Time", "Status", "Reason", "Message", "Controlled By",
+		"apiVersion", "kind", "metadata", "nodeName", "reason", "message")
 	messageField  = regexp.MustCompile(`^\s*(?:Message|(?:- )?"?message"?):\s`)
 	describeField = regexp.MustCompile(`^\s*(Name|Namespace|Node|Start Time|Status|Reason|Message|Controlled By):\s+(.*)$`)
 	objectField   = regexp.MustCompile(`^(\s*(?:- )?)"?(\w+)"?:(?:\s+['"]?(.*?)['"]?,?)?$`)
 )
 
 func (p *parser) field(line string) bool {
-	if !strings.Contains(line, ":") {
+	// Few lines are such fields, and the patterns are slow.
+	if name, _, ok := strings.Cut(line, ":"); !ok || !p.inMetadata && !fieldNames.Has(strings.TrimSuffix(strings.TrimLeft(name, " \t-\""), `"`)) {
 		return false
 	}
 	if m := describeField.FindStringSubmatch(line); m != nil && indent(line) <= p.margin {

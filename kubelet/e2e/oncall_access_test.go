@@ -45,6 +45,27 @@ func TestCredentialsSuffice(t *testing.T) {
 	}
 }
 
+func TestNamespaceRoleSuffices(t *testing.T) {
+	l := lab.Begin(t, stock)
+	run(l, lab.Pod("neighbour", "cpu=12"))
+	refused := l.Submit(lab.Pod("own", "cpu=6"))
+	asTenant := []string{"--kubeconfig", l.AddUser("tenant")}
+	l.GrantIn(refused.Namespace, "tenant", "deploy/rbac-namespace.yaml")
+
+	a := ask(t, l, asTenant, "explain", refused.Namespace+"/"+refused.Name)
+	namesHolders := func(s statement) bool { return len(s.Holders) > 0 }
+	if e := a.explained(t); a.status != 1 || e.Now.Verdict != "" || slices.ContainsFunc(e.Statements, namesHolders) {
+		t.Errorf("want the rejection, and nothing about the node: %s", a)
+	}
+	// Only the Events of other namespaces are out of reach.
+	if strings.Count(a.text, "there are no ") != strings.Count(a.text, "there are no events outside") {
+		t.Errorf("the Role does not cover a read: %s", a)
+	}
+	if a := ask(t, l, asTenant, "explain", refused.Namespace+"/neighbour"); a.status != 0 {
+		t.Errorf("a running pod gets status %d: %s", a.status, a)
+	}
+}
+
 // wantAllAnswers runs every command on the input, and then on a snapshot of it.
 // It returns what the snapshot, which reads the most, had to assume.
 func wantAllAnswers(t *testing.T, l *lab.Lab, input []string, refused *v1.Pod) (assumptions []string) {
