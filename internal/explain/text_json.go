@@ -8,14 +8,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	v1 "k8s.io/api/core/v1"
 )
 
 // The members in which journalctl, container runtimes and log services export a
-// line, its time and its host.
+// line and its time.
 var (
 	lineMembers = []string{"MESSAGE", "log", "message", "@message", "textPayload", "line"}
 	timeMembers = []string{"__REALTIME_TIMESTAMP", "timestamp", "@timestamp", "time", "ts"}
-	hostMembers = []string{"_HOSTNAME", "hostname"}
 )
 
 // maxEnvelopes bounds how deep a service may have wrapped its entries.
@@ -68,7 +69,7 @@ func (p *parser) exported(value []byte, from origin, depth int) (found bool) {
 		}
 		return ""
 	}
-	from = origin{cmp.Or(first(hostMembers...), from.host), cmp.Or(timestamp(first(timeMembers...)), from.at)}
+	from = origin{cmp.Or(first("_HOSTNAME"), from.host), cmp.Or(timestamp(first(timeMembers...)), from.at)}
 	switch line := first(lineMembers...); {
 	case first("msg") != "":
 		entry := logEntry{origin: from, text: first("msg"), values: map[string]string{}}
@@ -77,8 +78,19 @@ func (p *parser) exported(value []byte, from origin, depth int) (found bool) {
 		}
 		p.logEntry(entry)
 		return true
-	case first("apiVersion", "phase", "reason") != "":
-		return false // an object, or a piece of one
+	case members["involvedObject"] != nil:
+		var stored v1.Event
+		if found = json.Unmarshal(value, &stored) == nil; found {
+			p.addEvent(eventOf(&stored))
+		}
+		return found
+	case members["apiVersion"] != nil || members["metadata"] != nil && members["status"] != nil:
+		return false // an object, and no envelope
+	case first("reason") != "":
+		p.endStatus()
+		p.reason, p.message = first("reason"), first("message")
+		p.endStatus()
+		return true
 	case line != "":
 		p.exportedLine(strings.TrimSpace(line), from)
 		return true

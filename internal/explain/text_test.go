@@ -97,6 +97,7 @@ reason: NodePorts`, []string{"shop/api|node-a|OutOfcpu|", "||NodePorts|"}},
   }
 ]`, []string{"shop/api|node-a|NodePorts|"}},
 	"exported in one line": {`{"events":[{"timestamp":1767261600000,"message":"` + shortOfCPU + `"}]}`, []string{"||OutOfcpu|3000"}},
+	"exported Event":       {`{"event":{"involvedObject":{"kind":"Pod","namespace":"shop","name":"api"},"reason":"NodePorts","source":{"host":"node-a"}}}`, []string{"shop/api|node-a|NodePorts|"}},
 	"nothing":              {"NAME READY STATUS\napi 1/1 Running\nReason: Completed\nI0101 10:00:00.1 7 a.go:1] \"Started kubelet\"", nil},
 }
 
@@ -154,7 +155,8 @@ func TestReasonApartFromItsMessage(t *testing.T) {
 
 func TestOnlyTheMessageIsQuoted(t *testing.T) {
 	const secret = "$ kubectl --token=s3cret get pods"
-	texts := []string{"Pod was rejected: in unknown words\n" + secret, "The node was low on resource: memory. " + secret}
+	texts := []string{"Pod was rejected: in unknown words\n" + secret, "The node was low on resource: memory. " + secret,
+		`{"message":"Cannot enforce AppArmor: no","reason":"AppArmor","other":"s3cret"}`}
 	for _, known := range knownMessages {
 		texts = append(texts, secret+"\n"+known.message+"\n"+secret)
 	}
