@@ -3,6 +3,7 @@ package cli
 import (
 	"io"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +15,7 @@ import (
 	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 type explainFlags struct {
@@ -74,16 +76,19 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 	if query.Namespace == "" && query.Text == nil {
 		query.Namespace = inv.PodsOf
 	}
-	pipeline := f.pipeline()
+	pipeline, open := f.pipeline(), withOpenNotes(inv, f.caution().Accepted)
 	query.ToFit = func(pod *v1.Pod, state *nodestate.State) string { return simulate.HintForStored(pipeline, pod, state) }
-	explanations, err := explain.Explain(inv, pipeline, query)
+	explanations, err := explain.Explain(open, pipeline, query)
 	if err != nil {
 		return err
 	}
 	answer := report.ExplainAnswer{Explanations: explanations, Waiting: explain.Waiting(inv, query), Notes: inv.NotesOn(query.Node)}
 	verdict := explain.Verdict(explanations)
 	if len(explanations) == 0 {
-		verdict, answer.Nothing = noRejection(inv, query)
+		verdict, answer.Nothing = noRejection(open, query)
+		if verdict == lifecycle.Unknown && len(inv.Objects.Pods) > 0 && !open.HasAllPods(query.Node) {
+			answer.Gaps = open.NotesOn(query.Node).Of(note.Gap)
+		}
 	}
 	if err := f.output.print(cmd, f.header(inv, verdict),
 		func(w io.Writer, format report.Format, header report.Header) error {
@@ -93,6 +98,19 @@ func (f *explainFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return exitFor(verdict)
+}
+
+// withOpenNotes returns the inventory with the notes on its Nodes, and without
+// those that the user has accepted.
+func withOpenNotes(inv *inventory.Inventory, accepted note.Accepted) *inventory.Inventory {
+	open := *inv
+	open.Notes = slices.Clone(inv.Notes)
+	for _, node := range inv.Objects.Nodes {
+		open.Notes = append(open.Notes, simulate.Silence(node)...)
+	}
+	open.Notes = open.Notes.Without(accepted.Codes()...)
+	open.PodsUnlisted = inv.PodsUnlisted && !accepted.Has(note.NoPods)
+	return &open
 }
 
 // noRejection tells a clean result from one where a rejected pod could have gone unseen.

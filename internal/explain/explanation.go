@@ -12,6 +12,7 @@ import (
 
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // Explanation is the account of one refusal, which may stand for many alike.
@@ -33,6 +34,8 @@ type Explanation struct {
 	Retry, Loop Forecast
 	// Fetch holds shell commands that get what is missing.
 	Fetch []string
+	// Gaps are the notes that keep Retry unknown.
+	Gaps note.List
 
 	// ToFit is a change with which the node was found to admit the pod today, or "".
 	ToFit string

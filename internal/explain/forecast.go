@@ -1,10 +1,12 @@
 package explain
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
 )
 
@@ -16,22 +18,24 @@ func (q *inquiry) retry() Forecast {
 	} else if q.now == nil {
 		return q.retryUnjudged()
 	}
-	assumed := q.gaps()
-	switch same := q.finding(q.now) != nil; {
-	case q.now.Verdict == lifecycle.Reject && same:
-		return Forecast{No, "the same pod is refused alike until it or the node changes" + q.assumption(q.finding(q.now).Check)}
+	notes := q.notes()
+	switch same := q.finding(q.now); {
+	case q.now.Verdict == lifecycle.Reject && same != nil:
+		return Forecast{No, "the same pod is refused alike until it or the node changes" + q.assumption(same.Check)}
 	case q.now.Verdict == lifecycle.Reject:
 		return Forecast{No, "the same pod would now be refused with " + q.now.Reason() + ": " + q.now.Message() + q.assumption(q.now.Refusal.Check)}
+	case len(q.gaps) > 0:
+		return Forecast{Maybe, "the same pod cannot be judged now: " + strings.Join(q.gaps.Texts(), "; ")}
 	case q.now.Verdict == lifecycle.Unknown:
-		return Forecast{Maybe, "the same pod cannot be judged now: " + assumed}
+		return Forecast{Maybe, "the same pod cannot be judged now without assuming that " + strings.Join(notes.Texts(), "; ")}
 	case !q.today.complete:
 		return Forecast{Maybe, "the same pod cannot be judged now: " + q.missing()}
 	case q.pluginDown:
 		return Forecast{Maybe, "the device plugin's pod is not ready"}
 	case q.outOfSight():
 		return q.retryUnjudged()
-	case assumed != "":
-		return Forecast{Yes, "the same pod would be admitted now, assuming that " + assumed}
+	case len(notes) > 0:
+		return Forecast{Yes, "the same pod would be admitted now, assuming that " + strings.Join(notes.Texts(), "; ")}
 	}
 	return Forecast{Yes, "the same pod would be admitted now"}
 }
@@ -46,18 +50,29 @@ func (q *inquiry) assumption(check string) string {
 	return ""
 }
 
-// gaps lists what today's verdict had to do without, and asks for it.
-func (q *inquiry) gaps() string {
-	var texts []string
-	for _, f := range q.now.Findings {
-		if gap, ok := f.Evidence.(predicates.Gap); ok && (f.Severity == predicates.Unknown || q.now.Verdict != lifecycle.Unknown) {
-			texts = append(texts, gap.Text)
-			if f.Severity == predicates.Unknown || q.finding(q.now) != nil && q.finding(q.now).Check == f.Check {
-				q.want(gap.Fetch)
+// notes returns what today's verdict had to assume. It collects the gaps that
+// leave it open, and asks for what would close them.
+func (q *inquiry) notes() (assumed note.List) {
+	findings := slices.Clone(q.now.Findings)
+	for _, n := range q.history.inv.NotesOn(q.node) {
+		findings = append(findings, predicates.Noted(n))
+	}
+	same := q.finding(q.now)
+	for _, f := range findings {
+		n, ok := f.Evidence.(predicates.Gap)
+		switch {
+		case !ok:
+		case f.Severity == predicates.Assumption:
+			if assumed.Add(n); same != nil && same.Check == f.Check {
+				q.want(n.Fetch)
+			}
+		case f.Severity == predicates.Unknown:
+			if q.want(n.Fetch); q.now.Verdict != lifecycle.Reject {
+				q.gaps.Add(n)
 			}
 		}
 	}
-	return strings.Join(append(texts, q.history.inv.NotesOn("").Texts()...), "; ")
+	return assumed
 }
 
 // outOfSight reports whether the refusal came from something that today's
@@ -98,7 +113,7 @@ func (q *inquiry) resizeRetry() Forecast {
 	switch {
 	case q.refusal.Kind == KindResizeInfeasible:
 		return Forecast{No, "the pod runs on as it is, and the kubelet never tries an Infeasible resize again"}
-	case q.now == nil || q.now.Verdict == lifecycle.Unknown:
+	case q.now == nil || q.now.Verdict == lifecycle.Unknown || q.now.Verdict == lifecycle.Admit && (!q.today.complete || len(q.history.inv.NotesOn(q.node).Of(note.Gap)) > 0):
 		return Forecast{Maybe, "the pod runs on as it is, and the kubelet tries a Deferred resize again as pods leave or shrink"}
 	case q.now.Verdict == lifecycle.Admit:
 		return Forecast{Yes, "the resize fits now, and the kubelet tries again within 3 minutes"}

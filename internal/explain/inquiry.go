@@ -13,6 +13,7 @@ import (
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
 )
 
@@ -38,6 +39,8 @@ type inquiry struct {
 
 	statements []Statement
 	fetch      []string
+	// gaps keep today's verdict unknown.
+	gaps note.List
 }
 
 // investigate looks into the first of a series of incidents.
@@ -72,16 +75,12 @@ func (q *inquiry) explanation() Explanation {
 	if e.Certainty != Proved && e.Fate == Rejected && q.record == nil && q.node != "" {
 		q.wantRecord()
 	}
-	e.Statements, e.Fetch = q.statements, q.fetch
+	e.Statements, e.Fetch, e.Gaps = q.statements, q.fetch, q.gaps
 	return e
 }
 
 func (q *inquiry) judgeAgain(fate Fate) {
 	if q.record != nil {
-		// Only a kubelet with --enforce-workload-capacity gives this reason.
-		if q.record.Reason == "WorkloadCapacityMissing" {
-			q.pipeline = lifecycle.New(lifecycle.EnforceWorkloadCapacity())
-		}
 		q.then = new(q.pipeline.Admit(q.record.Pod, q.record.State))
 	}
 	switch {

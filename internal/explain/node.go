@@ -49,6 +49,9 @@ func (h *history) node(name string) *nodeHistory {
 		h.nodes[name] = nil
 		return nil
 	}
+	facts.EnforcesWorkloadCapacity = facts.EnforcesWorkloadCapacity || slices.ContainsFunc(h.inv.Rejections, func(r inventory.Rejection) bool {
+		return r.State.Node().Name == name && r.State.Facts().EnforcesWorkloadCapacity
+	})
 	pods, nextInLoop := splitNextInLoop(h.podsOn[name])
 	n := &nodeHistory{kubelet: nodestate.New(node, pods, facts), scheduler: scheduler.NewState(node, pods, facts), active: map[string]*v1.Pod{}}
 	n.rules, n.departed, n.complete = rulesOf(n.kubelet), h.deletedFrom(name), h.inv.HasAllPods(name)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -116,10 +117,8 @@ func (h *history) whyIncomplete(namespace, node string) string {
 			return why
 		}
 	}
-	for _, n := range h.inv.NotesOn(node) {
-		if n.Code == note.PodsUnread || n.Code == note.PartialPods {
-			return n.Text
-		}
+	if len(h.inv.Objects.Pods) == 0 && h.inv.PodsUnlisted || h.inv.HasAllPods(node) && !h.inv.Notes.Has(note.PodsUnread) {
+		return ""
 	}
-	return ""
+	return strings.Join(h.inv.NotesOn(node).Of(note.Gap).Texts(), "; ")
 }

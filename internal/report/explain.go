@@ -41,6 +41,8 @@ type Explained struct {
 	Retry explain.Forecast `json:"retry,omitzero"`
 	Loop  explain.Forecast `json:"loop,omitzero"`
 	Fetch []string         `json:"fetch,omitempty"`
+	// Gaps are the notes that keep Retry unknown.
+	Gaps note.List `json:"gaps,omitempty"`
 	// ToFit is a change with which the node was found to admit the pod today.
 	ToFit string `json:"toFit,omitempty"`
 	// Stop holds commands of which each stops a loop, and Clear those that delete the Failed pods.
@@ -69,6 +71,8 @@ type ExplainAnswer struct {
 	// Nothing is said if there are no explanations.
 	Nothing string
 	Notes   note.List
+	// Gaps are those of the notes that could hide a rejected pod, if none was found.
+	Gaps note.List
 }
 
 // WriteExplanations writes a document of kind Explanation.
@@ -87,7 +91,7 @@ func explainedOf(e *explain.Explanation) Explained {
 	entry := Explained{
 		Pod: e.Pod, Node: e.Node, Owner: e.Owner, Time: e.Time.UTC(), Fate: e.Fate, Refusal: e.Refusal,
 		Cause: e.Cause, Certainty: e.Certainty, Summary: e.Cause.Title(), Recorded: e.Recorded,
-		Retry: e.Retry, Loop: e.Loop, Fetch: e.Fetch, ToFit: e.ToFit, Stop: e.Stop, Clear: e.Clear, Pods: e.Pods, Nodes: e.Nodes,
+		Retry: e.Retry, Loop: e.Loop, Fetch: e.Fetch, Gaps: e.Gaps, ToFit: e.ToFit, Stop: e.Stop, Clear: e.Clear, Pods: e.Pods, Nodes: e.Nodes,
 	}
 	if e.Now != nil {
 		entry.Now = &Answer{e.Now.Verdict, e.Now.Reason(), e.Now.Message()}

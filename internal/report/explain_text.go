@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,7 @@ func (t *Text) Explanations(answer ExplainAnswer) {
 	explanations := answer.Explanations
 	if len(explanations) == 0 {
 		t.indented(0, answer.Nothing)
+		t.Gaps(answer.Gaps)
 	}
 	for i := range min(len(explanations), listedGroups) {
 		if t.verdictOn(&explanations[i]); i < fullAccounts {
@@ -37,9 +39,6 @@ func (t *Text) Explanations(answer ExplainAnswer) {
 	}
 	t.waiting(answer.Waiting)
 	t.paragraph()
-	for _, n := range answer.Notes.Of(note.Gap) {
-		t.row(doubted, "unknown", n.Text+" ("+string(n.Code)+")")
-	}
 	for _, n := range answer.Notes.Of(note.Default) {
 		t.row(assumes, "assumed", n.Text)
 	}
@@ -121,6 +120,13 @@ func (t *Text) explanation(e *explain.Explanation) {
 	t.outlook("retry", e.Retry, map[explain.Answer]string{explain.Yes: "can work", explain.No: "cannot work", explain.Maybe: "unknown"}, explain.No)
 	t.outlook("loop", e.Loop, map[explain.Answer]string{explain.Yes: "expected", explain.No: "not expected", explain.Maybe: "unknown"}, explain.Yes)
 	t.advice("To know more:", e.Fetch)
+	var codes []note.Code
+	for _, gap := range e.Gaps {
+		if !slices.Contains(codes, gap.Code) && !t.Caution.Accepted.Has(gap.Code) {
+			codes = append(codes, gap.Code)
+		}
+	}
+	t.settlingCodes(codes)
 	if e.ToFit != "" {
 		t.paragraph()
 		t.indented(2, "To fit: "+e.ToFit+".")
