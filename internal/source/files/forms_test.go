@@ -232,7 +232,7 @@ func TestDocumentAndText(t *testing.T) {
 		"---\nkind: KubeletConfiguration\nmaxPods: 10\n---\n":                               want,
 		"$ cat config.yaml\na: 1\n":                                                         "f: line 2: invalid YAML",
 		"a:\nmemory<7Gi,nodefs<10%\n":                                                       "f: line 2: invalid YAML",
-		"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 900) + "]": "f: line 1: aliases expand",
+		"a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a,", 900) + "]": "f: line 2: larger than the limit",
 		"a: *secret\n":             "f: invalid YAML: an alias names no anchor",
 		"a: !!int secret\n":        "f: line 1: invalid YAML: the value is not",
 		must(utf16.String(want)):   want,
