@@ -21,7 +21,7 @@ func (p *Pipeline) Resize(desired *v1.Pod, state *nodestate.State) Decision {
 	p, desired, state = p.orStock(), footprint.AsStored(desired), orNoNode(state)
 	allocated := findPod(state, desired)
 	if allocated == nil {
-		return p.undecidedResize(desired, predicates.Gap{Text: footprint.Name(desired) + " is not running on " + state.Node().Name + ", so there is nothing to resize"})
+		return p.undecidedResize(desired, note.Note{Text: footprint.Name(desired) + " is not running on " + state.Node().Name + ", so there is nothing to resize"})
 	}
 	switch tracked, untracked := footprint.Resized(allocated, desired, profileOf(state)); {
 	case !tracked && untracked:
@@ -57,8 +57,8 @@ func findPod(state *nodestate.State, wanted *v1.Pod) *v1.Pod {
 	return nil
 }
 
-func (p *Pipeline) undecidedResize(pod *v1.Pod, why predicates.Gap) Decision {
-	findings := []predicates.Finding{resizeFinding(predicates.Unknown, why).Accepting(p.accepted)}
+func (p *Pipeline) undecidedResize(pod *v1.Pod, why note.Note) Decision {
+	findings := []predicates.Finding{resizeFinding(predicates.Unknown, predicates.Gap(why)).Accepting(p.accepted)}
 	if p.accepted.Has(why.Code) {
 		return Decision{Pod: pod, Verdict: Admit, Resize: Accepted, Findings: findings}
 	}

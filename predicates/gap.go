@@ -10,9 +10,11 @@ import (
 	"github.com/nodefit/nodefit/note"
 )
 
-// Gap is the evidence of a finding about the input: what is missing, or what
-// stood in for it.
-type Gap = note.Note
+// Gap is a note as the evidence of a finding: what is missing from the input, or
+// what stood in for it.
+type Gap note.Note
+
+func (g Gap) String() string { return g.Text }
 
 // Noted returns the finding for a note, with the severity of its weight.
 func Noted(n note.Note) Finding {
@@ -25,7 +27,7 @@ func Noted(n note.Note) Finding {
 	case note.Default:
 		severity = Assumption
 	}
-	return Finding{Severity: severity, Evidence: n}
+	return Finding{Severity: severity, Evidence: Gap(n)}
 }
 
 // Code returns the code of a finding whose evidence is a Gap, or "".

@@ -57,11 +57,10 @@ func (x *incidentIndex) addRecord(record *inventory.Rejection) {
 // addText ties the text to the state by a pod's name, or else by the kubelet's words.
 func (x *incidentIndex) addText(query Query) {
 	inState := byWords(x.all)
-	add := func(s sighting) *incident {
+	add := func(s sighting) {
 		s.pod.namespace, s.foreign = cmp.Or(s.pod.namespace, query.Namespace), query.Pod == ""
 		in := x.add(s)
 		in.inText, in.node = true, cmp.Or(in.node, query.Node)
-		return in
 	}
 	var nameless []sighting
 	for _, s := range query.Text.sightings {

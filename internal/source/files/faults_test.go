@@ -31,6 +31,8 @@ func TestBadStateNamesPlaceAndCause(t *testing.T) {
 		"missing comma":       {changed(twoInJSON, ",\n  {", "\n  {"), "line 5: invalid JSON"},
 		"mistyped kind":       {changed(a, "Pod", "Pods"), `"Pods" is unknown; did you mean "Pod"?`},
 		"swapped letters":     {changed(a, "Pod", "Pdo"), `"Pdo" is unknown; did you mean "Pod"?`},
+		"wide letters":        {changed(a, "Pod", "Ｐｏｄ"), `is unknown; did you mean "Pod"?`},
+		"no-break after key":  {changed(a, ": v1", ":\u00a0v1"), "line 1: a no-break space follows the key"},
 		"two kinds":           {a + "kind: Service\n", "kind: is given twice"},
 		"item has no kind":    {second("kind: Pod\n", ""), "document 1, item 2: kind: missing"},
 		"items twice":         {twoInYAML + "items:\n" + item(a), "items: is given twice"},

@@ -47,12 +47,12 @@ func (w *walker) helmRelease(f file, text io.Reader) error {
 	release := string(data)
 	var headers []int
 	for i, at := range helmHeader.FindAllStringIndex(release, -1) {
-		header := helmHeader.FindStringSubmatch(release[at[0]:at[1]])
-		if i == 0 {
+		switch header := helmHeader.FindStringSubmatch(release[at[0]:at[1]]); {
+		case i == 0:
 			f.release = helmRelease{header[1], header[2]}
-		} else if f.release.namespace != header[1] {
+		case f.release.namespace != header[1]:
 			return fmt.Errorf("%s: holds Helm releases of several namespaces; give each in a file of its own", f.name)
-		} else if f.release.status != header[2] {
+		case f.release.status != header[2]:
 			f.release.status = ""
 		}
 		headers = append(headers, at[0])

@@ -111,6 +111,8 @@ func meantKind(h header) (k *kind, doubt objects.Doubt, err error) {
 	switch k = kinds[words.Closest(t.kind, kindNames)]; {
 	case k == nil && h.members <= 2 && slices.ContainsFunc(kindNames, startsKnown):
 		return nil, doubt, fmt.Errorf("kind: %.60q is unknown: was the file cut short?", t.kind)
+	case k == nil && group == "" && member(h.spec, "containers") != nil:
+		return nil, doubt, fmt.Errorf("kind: %+.60q is unknown; did you mean \"Pod\"?", t.kind)
 	case k == nil && kinds[strings.TrimSuffix(t.kind, "s")] == nil:
 		return nil, doubt, nil
 	case k == nil:

@@ -109,7 +109,7 @@ func TestDamagedFileInAFolderIsNamedWithItsCause(t *testing.T) {
 		"is empty":                     "\n",
 		"but other text":               "apiVers",
 		"cut short":                    "apiVersion: v1\nkind: Po",
-		"kind: missing":                b[strings.Index(b, "  nodeName"):],
+		"kind: missing":                strings.SplitAfter(b, "spec:\n")[1],
 		"the text ends":                podJSON("b")[:9],
 	} {
 		for _, asState := range []bool{false, true} {

@@ -37,6 +37,8 @@ func roleOf(text []byte) (Role, error) {
 		return Prose, ErrConflict
 	case bytes.HasPrefix(head, []byte("\u00a0")):
 		return Prose, errors.New("this line is indented with no-break spaces, as when pasted from a web page")
+	case bytes.Contains(head, []byte(":\u00a0")):
+		return Prose, errors.New("a no-break space follows the key on this line, as when pasted from a web page")
 	case len(plain) < len(head) && !isProse(plain), len(plain) < len(head) && bytes.HasPrefix(plain, []byte("[")) && !prompt.Match(plain):
 		return Prose, ErrColour
 	case objectInProse.Match(text) && timestamp.Match(plain):
