@@ -31,7 +31,7 @@ func (p *Pipeline) decide(in predicates.Input) Decision {
 	in.Accepted = p.accepted
 	profile := profileOf(in.State)
 	d := Decision{Pod: in.Pod, pipeline: p, applied: make([]bool, 0, len(p.early)+len(p.fit)+len(p.late))}
-	d.Findings = p.kubeletFindings(in.State, profile)
+	d.Findings = p.inputFindings(in.Pod, in.State, profile)
 
 	d.run(p.early, in)
 	refusal := first(d.Findings, predicates.Rejection)

@@ -3,6 +3,9 @@ package lifecycle
 import (
 	"slices"
 
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
@@ -22,12 +25,15 @@ func noPod() Decision {
 	return Decision{Verdict: Unknown, Findings: []predicates.Finding{{Check: "Input", Severity: predicates.Unknown, Evidence: predicates.Gap{Text: "no pod was given"}}}}
 }
 
-// kubeletFindings doubts that the kubelet is the one which the chain models.
-func (p *Pipeline) kubeletFindings(state *nodestate.State, profile release.Profile) (findings []predicates.Finding) {
+// inputFindings doubts that the pod and the kubelet are such as the chain models.
+func (p *Pipeline) inputFindings(pod *v1.Pod, state *nodestate.State, profile release.Profile) (findings []predicates.Finding) {
 	add := func(check string, n note.Note) {
 		finding := predicates.Noted(n).Accepting(p.accepted)
 		finding.Check = check
 		findings = append(findings, finding)
+	}
+	if pod.Generation != 0 && footprint.LacksDefaults(pod) {
+		add("Input", note.Newf(note.LikelySlip, "the pod has a generation, so it is judged as stored, but an API server would have filled in its requests and host ports"))
 	}
 	switch version := state.KubeletVersion(); {
 	case profile.Supported():

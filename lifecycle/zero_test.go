@@ -30,6 +30,7 @@ func TestMissingArgumentsAreUnknown(t *testing.T) {
 	for name, d := range map[string]lifecycle.Decision{
 		"nil Node":              p.Admit(small, nodestate.New(nil, []*v1.Pod{nil, pod("old")}, nodestate.Facts{})),
 		"nil Node, verbatim":    p.Admit(small, nodestate.Verbatim(nil, nil, nodestate.Facts{})),
+		"Node taken away":       p.Admit(small, stateOf("", "").With(nil).Without(nil).WithNode(nil)),
 		"nil State":             p.Admit(small, nil),
 		"zero State":            p.Admit(small, &nodestate.State{}),
 		"nil pod":               p.Admit(nil, stateOf("", "")),
@@ -55,6 +56,8 @@ func TestLimitsStandInForRequests(t *testing.T) {
 	expect(t, p.Admit(pod("new", `spec: {resources: {limits: {cpu: 400}}}`), stateOf("", "")), "reject: OutOfcpu")
 	expect(t, p.Admit(limited("new", "2"), stateOf("", "", limited("old", "3"))), "reject: OutOfcpu … used: 3000")
 	expect(t, p.Admit(limited("new", "2"), stateOf("", "").With(limited("old", "3"))), "reject: OutOfcpu … used: 3000")
+	expect(t, p.Admit(pod("new", `{metadata: {resourceVersion: "9"}, spec: {containers: [{name: app, resources: {limits: {cpu: 9}}}]}}`), stateOf("", "")), "reject: OutOfcpu")
+	expect(t, p.Admit(pod("new", `{metadata: {generation: 1}, spec: {containers: [{name: app, resources: {limits: {cpu: 9}}}]}}`), stateOf("", "")), "admit … warning Input")
 	hosted := `spec: {hostNetwork: true, containers: [{name: app, ports: [{containerPort: 80}]}]}`
 	expect(t, p.Admit(pod("new", hosted), stateOf("", "", pod("old", hosted))), "reject: NodePorts")
 	if arriving.Spec.Containers[0].Resources.Requests != nil {

@@ -11,6 +11,9 @@ import (
 // With returns the state with pod counted as it is, whether it fits or not, in
 // place of any pod with the same UID.
 func (s *State) With(pod *v1.Pod) *State {
+	if pod == nil {
+		return s
+	}
 	pod = footprint.AsStored(pod)
 	residents := append(make([]resident, 0, len(s.residents)+1), s.residents...)
 	added := resident{pod, s.rules.Held(pod)}
@@ -30,6 +33,9 @@ func (s *State) Without(pods ...*v1.Pod) *State {
 	}
 	return s.counting(slices.DeleteFunc(slices.Clone(s.residents), func(r resident) bool {
 		return slices.ContainsFunc(pods, func(pod *v1.Pod) bool {
+			if pod == nil {
+				return false
+			}
 			if pod.UID != "" {
 				return pod.UID == r.pod.UID
 			}
@@ -42,6 +48,7 @@ func (s *State) Without(pods ...*v1.Pod) *State {
 // allocatable resources. The node must run the same kubelet version.
 func (s *State) WithNode(node *v1.Node) *State {
 	next := *s
+	node, next.facts = orUnknown(node, s.facts)
 	next.node, next.offers = node, offersOf(node)
 	return &next
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/nodefit/nodefit/note"
 )
 
-// State is one node at one moment.
+// State is one node at one moment. New and Verbatim make one.
 type State struct {
 	node   *v1.Node
 	offers [3]offer
@@ -65,12 +65,18 @@ func Verbatim(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
 	return s.counting(s.measure(make([]resident, 0, len(pods)), pods...))
 }
 
-func empty(node *v1.Node, facts Facts) State {
+// orUnknown lets an empty Node stand in for a nil one, with facts that say so.
+func orUnknown(node *v1.Node, facts Facts) (*v1.Node, Facts) {
 	if node == nil {
 		unreadable := map[Source]string{SourceNode: "no Node was given"}
 		maps.Copy(unreadable, facts.Unreadable)
 		node, facts.Unreadable = &v1.Node{}, unreadable
 	}
+	return node, facts
+}
+
+func empty(node *v1.Node, facts Facts) State {
+	node, facts = orUnknown(node, facts)
 	s := State{node: node, offers: offersOf(node), facts: facts, holdings: recordedHoldings(nil)}
 	s.rules = footprint.RulesOf(s.profile())
 	if facts.Checkpoints != nil {

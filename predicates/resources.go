@@ -8,6 +8,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/managed"
 	"github.com/nodefit/nodefit/nodestate"
@@ -123,6 +124,21 @@ func claimAmountGaps(in Input, profile release.Profile) []Finding {
 		if len(pod.Status.NodeAllocatableResourceClaimStatuses) > 0 {
 			return []Finding{noted(note.Unmodelled, fmt.Sprintf("%s has claims on node resources, and the alpha gate %s is not modelled for kubelet %s",
 				footprint.Name(pod), release.DRANodeAllocatableResources.Name, profile), "")}
+		}
+	}
+	return nil
+}
+
+// unlistedHolders doubts a fit that holds only if some pods are gone which the state lacks.
+func unlistedHolders(in Input, requested *footprint.Amounts) []Finding {
+	unlisted := managers.UnlistedIn(in.State, in.Pod)
+	if unlisted.Held == nil {
+		return nil
+	}
+	for name, amount := range requested.All() {
+		allocatable, _ := in.State.Allocatable(name)
+		if free := allocatable - in.State.Used(name); amount <= free && amount > free-unlisted.Held[name] {
+			return []Finding{Noted(unlisted.Gap("the pod's " + string(name) + " fits")[0])}
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -73,6 +74,9 @@ func parseSince(value string, now time.Time) (time.Time, error) {
 	}
 	if age, err := time.ParseDuration(value); err == nil && age > 0 {
 		return now.Add(-age), nil
+	}
+	if days, err := strconv.ParseUint(strings.TrimSuffix(value, "d"), 10, 16); err == nil && strings.HasSuffix(value, "d") {
+		return now.AddDate(0, 0, -int(days)), nil
 	}
 	at, err := time.Parse(time.RFC3339, value)
 	if err != nil {

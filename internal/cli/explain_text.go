@@ -86,7 +86,7 @@ func readText(ctx context.Context, text *explain.Text, in io.Reader) error {
 	if len(head) < maxPastedObjects && podOrEventKind.Match(head) {
 		// A paste need not be whole objects, and is read line by line in any case.
 		if inv, err := source.Load(ctx, source.Options{State: []string{"-"}, Stdin: bytes.NewReader(head), NodeOptional: true}); err == nil {
-			decoded = inv.Objects
+			decoded, inv.Objects.Notes = inv.Objects, inv.Notes
 		}
 	}
 	return text.Read(io.MultiReader(bytes.NewReader(head), in), decoded)

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/internal/report"
 	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/lifecycle"
@@ -63,14 +63,14 @@ func showNodes(cmd *cobra.Command, f *commonFlags) error {
 	for i, node := range nodes {
 		ledgers[i] = report.LedgerOf(node, partitioningSwitches(inv, node.Name()))
 	}
-	notes := ledgerNotes(inv, selected, f.source.Node == "")
+	notes := ledgerNotes(inv, nodes, f.source.Node == "")
 	verdict, gaps := lifecycle.Admit, f.caution().Accepted.Open(notes)
 	if gaps != nil {
 		verdict = lifecycle.Unknown
 	}
 	header := f.header(inv, verdict)
-	header.Notes.Add(notes...)
 	header.Lead = slices.Concat(header.Notes.Of(note.Remark, note.Hint), notes)
+	header.Notes.Add(notes...)
 	header.Warnings = header.Lead.Texts()
 	err = f.output.print(cmd, header,
 		func(w io.Writer, format report.Format, header report.Header) error {
@@ -87,19 +87,20 @@ func showNodes(cmd *cobra.Command, f *commonFlags) error {
 
 // ledgerNotes returns the defaults and gaps behind the nodes' ledgers. every says
 // that they should be all of the cluster's.
-func ledgerNotes(inv *inventory.Inventory, nodes []*v1.Node, every bool) note.List {
+func ledgerNotes(inv *inventory.Inventory, nodes []simulate.Node, every bool) note.List {
 	notes := inv.NotesOn("")
 	if !every {
-		notes = inv.NotesOn(nodes[0].Name)
+		notes = inv.NotesOn(nodes[0].Name())
 	}
 	for _, node := range nodes {
 		for _, source := range []nodestate.Source{nodestate.SourceNode, nodestate.SourcePods, nodestate.SourceStaticPods} {
-			if cause, ok := inv.Facts[node.Name].Unreadable[source]; ok && !notes.Has(source.Code()) {
+			if cause, ok := inv.Facts[node.Name()].Unreadable[source]; ok && !notes.Has(source.Code()) {
 				notes.Add(note.Note{Code: source.Code(), Text: cause})
 			}
 		}
-		if silence := simulate.Silence(node); silence != nil && len(notes) < detailedNodes {
-			notes.Add(note.Note{Code: note.StandIn, Node: node.Name, Text: silence[0].Text})
+		notes.Add(managers.UnlistedIn(node.Kubelet, nil).Gap("the ledger of " + node.Name() + " is whole")...)
+		if silence := simulate.Silence(node.Kubelet.Node()); silence != nil && len(notes) < detailedNodes {
+			notes.Add(note.Note{Code: note.StandIn, Node: node.Name(), Text: silence[0].Text})
 		}
 	}
 	return notes.Without(note.PartialPolicies)

@@ -19,7 +19,7 @@ func (g *group) toFit(query Query) string {
 	if query.ToFit == nil || g.Retry.Answer != No || q.finding(q.now) == nil || !q.today.complete {
 		return ""
 	}
-	return query.ToFit(q.now.Pod, q.withoutSubject(q.today.kubelet))
+	return query.ToFit(q.now.Pod, q.room())
 }
 
 // stopCommands leave out scaling down and draining, which would take healthy pods too.
@@ -29,7 +29,8 @@ func (g *group) stopCommands() (commands []string) {
 		return nil
 	}
 	// A rule of the kubelet's is likely to hold on the next node too.
-	if len(g.Nodes) == 1 && q.usesScheduler() && kind != "DaemonSet" && g.Cause != KubeletOnlyRule && g.Cause != BoundToRefuse {
+	open := q.today != nil && !q.today.kubelet.Node().Spec.Unschedulable
+	if g.Loop.Answer == Yes && open && len(g.Nodes) == 1 && q.usesScheduler() && kind != "DaemonSet" && g.Cause != KubeletOnlyRule && g.Cause != BoundToRefuse {
 		commands = append(commands, "kubectl cordon -- "+words.ShellWord(g.Nodes[0])+"  # keeps all new pods off the node, until you uncordon it")
 	}
 	if kind != "Job" { // whose template cannot change

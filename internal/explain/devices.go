@@ -21,7 +21,6 @@ func (q *inquiry) devicePlugin() {
 		for _, name := range devicesOf(q.object) {
 			devices = append(devices, name)
 			q.say(Proved, "", "the pod asks for %s", name)
-			q.simultaneous(name)
 		}
 	}
 	for _, pod := range q.pluginPods(devices) {
@@ -48,38 +47,15 @@ func devicesOf(pod *v1.Pod) (names []v1.ResourceName) {
 	return slices.Compact(names)
 }
 
-// simultaneous names the other pods that were admitted with the device at the same moment.
-func (q *inquiry) simultaneous(device v1.ResourceName) {
-	var names []string
+// pluginPods returns the node's DaemonSet pods that are named for a device's vendor and a plugin.
+func (q *inquiry) pluginPods(devices []v1.ResourceName) (plugins []*v1.Pod) {
 	for _, pod := range q.history.podsOn[q.node] {
-		together := !q.at.IsZero() && arrival(pod).Sub(q.at).Abs() <= clockSlack
-		if together && pod.Status.Phase != v1.PodFailed && !awaitsKubelet(pod) && (q.controller == "" || controllerOf(pod) != q.controller) && slices.Contains(devicesOf(pod), device) {
-			names = append(names, footprint.Name(pod))
-		}
-	}
-	if len(names) > 0 {
-		q.say(Proved, "", "%s came for the same device within a second, and the kubelet does not tell a plugin which pod it allocates for", words.Some(names, listed))
-	}
-}
-
-// pluginPods returns the node's DaemonSet pods that are named for a device plugin:
-// those that also name a device's vendor, or else the only one.
-func (q *inquiry) pluginPods(devices []v1.ResourceName) []*v1.Pod {
-	var plugins, ofVendor []*v1.Pod
-	for _, pod := range q.history.podsOn[q.node] {
-		if kindOf(controllerOf(pod)) != "DaemonSet" || !strings.Contains(pod.Name, "plugin") {
-			continue
-		}
-		if slices.ContainsFunc(devices, func(device v1.ResourceName) bool { return strings.Contains(pod.Name, vendorOf(device)) }) {
-			ofVendor = append(ofVendor, pod)
-		} else if strings.Contains(pod.Name, "device") {
+		ofVendor := func(device v1.ResourceName) bool { return strings.Contains(pod.Name, vendorOf(device)) }
+		if kindOf(controllerOf(pod)) == "DaemonSet" && strings.Contains(pod.Name, "plugin") && slices.ContainsFunc(devices, ofVendor) {
 			plugins = append(plugins, pod)
 		}
 	}
-	if ofVendor == nil && len(plugins) == 1 && len(devices) > 0 {
-		return plugins
-	}
-	return ofVendor[:min(len(ofVendor), listed)]
+	return plugins[:min(len(plugins), listed)]
 }
 
 // vendorOf returns "intel" for gpu.intel.com/i915.

@@ -12,6 +12,7 @@ import (
 // owner, cause and outlook, the largest group first.
 func Explain(inv *inventory.Inventory, pipeline *lifecycle.Pipeline, query Query) ([]Explanation, error) {
 	h := newHistory(inv, query.Text)
+	h.oneNode = query.Node != "" || inv.LocalNode != ""
 	incidents := h.incidents(query)
 	if err := h.checkSubject(query, incidents); err != nil {
 		return nil, err

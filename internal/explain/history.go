@@ -22,6 +22,8 @@ type history struct {
 	// starts are the kubelet's, by the state and by the text.
 	starts, textStarts []event
 	static             sets.Set[podRef]
+	// oneNode says that the pods of other nodes may not have been asked for.
+	oneNode bool
 
 	podsOn   map[string][]*v1.Pod
 	eventsOn map[string][]event

@@ -103,7 +103,7 @@ func (h *history) complete(in *incident, query Query) {
 		in.node, in.nodeClue = h.probableNode(in.refusal, query)
 	}
 	in.static = in.object != nil && footprint.IsStatic(in.object) || h.static.Has(podRef{namespace: in.pod.namespace, name: in.pod.name})
-	h.findOwner(in)
+	h.findOwner(in, query)
 	// These two may have befallen a pod that was admitted.
 	afterAdmission := in.refusal.Kind == KindVolumeLimit || in.refusal.Reason == reasonEvicted && in.refusal.Kind != KindPressure
 	if !in.resize && in.refusal.fate() == Rejected && !afterAdmission {
@@ -152,6 +152,10 @@ func (in *incident) fate() Fate {
 
 // ended returns when the pod was refused or stopped, or a zero time.
 func (in *incident) ended() time.Time {
+	// The start time of a pod that has had containers says nothing of its refusal.
+	if pod := in.object; (in.roughTime || in.at.IsZero()) && in.fate() == Rejected && pod != nil && len(pod.Status.ContainerStatuses) > 0 && !ranContainers(pod) {
+		return time.Time{}
+	}
 	if in.at.IsZero() && in.object != nil {
 		return departureOf(in.object).went
 	}

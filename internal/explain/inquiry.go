@@ -86,10 +86,27 @@ func (q *inquiry) judgeAgain(fate Fate) {
 	switch {
 	case q.object == nil || q.today == nil:
 	case fate == Rejected:
-		q.now = new(q.pipeline.Admit(replacement(q.object), q.withoutSubject(q.today.kubelet)))
+		q.now = new(q.pipeline.Admit(replacement(q.object), q.room()))
 	case fate == ResizeRefused && !footprint.IsFinished(q.object):
 		q.now = new(q.pipeline.Resize(q.object, q.today.kubelet))
 	}
+}
+
+// room returns the node as a new pod would meet it: after the bound replacements
+// of other controllers, as far as those get in.
+func (q *inquiry) room() *nodestate.State {
+	state := q.withoutSubject(q.today.kubelet)
+	for _, pod := range q.today.nextInLoop {
+		if pod.Namespace != q.pod.namespace || controllerOf(pod) != q.controller {
+			state = q.pipeline.Admit(pod, state).Apply(state)
+		}
+	}
+	return state
+}
+
+// elsewhere reports whether the pod is from a text that nothing ties to the state.
+func (q *inquiry) elsewhere() bool {
+	return q.foreign && q.history.object(q.pod) == nil && (q.node == "" || q.history.inv.Node(q.node) == nil && q.history.podsOn[q.node] == nil)
 }
 
 // replacement returns a new pod with the same spec, which inherits nothing that
@@ -148,7 +165,7 @@ func (q *inquiry) provenance() {
 	switch {
 	case q.namesake != nil && q.object == nil:
 		q.say(Unknown, "", "nothing shows that the state's pod of this name (%s) is the one refused, so its spec is not used", cmp.Or(q.namesake.Status.Phase, v1.PodPending))
-	case current != nil && q.object != nil && !q.resize && current.Status.Phase == v1.PodRunning:
+	case current != nil && q.object != nil && !q.elsewhere() && !q.resize && current.Status.Phase == v1.PodRunning:
 		q.say(Proved, "", "a pod of this name is running now, so this is about an earlier attempt")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/lifecycle"
 )
 
 // habits says what each built-in controller does about a Failed pod.
@@ -23,7 +24,7 @@ var habits = map[string]string{
 // loop says whether a controller will send one pod after another to the same fate.
 func (q *inquiry) loop(retry Answer) Forecast {
 	template, known := q.history.workload(q.pod.namespace, q.owner)
-	controller, _ := q.history.workload(q.pod.namespace, q.controller)
+	wanting, lacks := q.wanting()
 	habit := q.owner + " " + habits[kindOf(q.owner)]
 	switch next := q.nextInLoop(retry); {
 	case q.static:
@@ -34,12 +35,12 @@ func (q *inquiry) loop(retry Answer) Forecast {
 		return Forecast{No, "no controller owns the pod, so it stays Failed until you create it again"}
 	case habits[kindOf(q.owner)] == "":
 		return Forecast{Maybe, "that is up to " + q.owner}
+	case wanting != "" && lacks <= 0 && q.successor == nil:
+		return Forecast{No, wanting + " wants no more pods now"}
 	case next != nil:
 		return Forecast{Yes, habit + "; the next one, " + next.Name + ", is already bound to this node"}
-	case q.successor != nil:
+	case q.successor != nil && lacks <= 0:
 		return Forecast{No, "it is over: the newest pod of " + q.owner + " got in"}
-	case controller.idle:
-		return Forecast{No, q.controller + " wants no pods now"}
 	case retry == Yes:
 		return Forecast{No, habit + ", but a replacement fits now"}
 	case retry == Maybe || q.now == nil:
@@ -61,6 +62,18 @@ func (q *inquiry) loop(retry Answer) Forecast {
 		return Forecast{Maybe, habit + "; the scheduler would now keep a replacement off this node, but the input does not show whether the template sets nodeName"}
 	}
 	return Forecast{No, habit + ", but the scheduler would now keep a replacement off this node"}
+}
+
+// wanting returns the pod's controller or else its owner, whichever states how
+// many pods it wants, and how many of those it lacks. Without such a number, or
+// if its pods elsewhere could make up for them, the name is empty.
+func (q *inquiry) wanting() (name string, lacks int) {
+	for _, name := range []string{q.controller, q.owner} {
+		if lacks, stated := q.history.lacking(q.pod.namespace, name); stated && !q.elsewhere() && (lacks <= 0 || !q.history.oneNode) {
+			return name, lacks
+		}
+	}
+	return "", 0
 }
 
 // nextInLoop returns a bound replacement that will be refused too, or nil. Where
@@ -85,7 +98,7 @@ func (q *inquiry) nextInLoop(retry Answer) (next *v1.Pod) {
 // findSuccessor looks whether the owner's newest pod got in, after the last refusal.
 func (q *inquiry) findSuccessor() {
 	last := slices.MaxFunc(q.series, func(a, b *incident) int { return a.at.Compare(b.at) }).at
-	if last.IsZero() || !q.history.listsAllOf(q.pod.namespace, q.node) {
+	if last.IsZero() || q.elsewhere() || !q.history.listsAllOf(q.pod.namespace, q.node) {
 		return
 	}
 	owner := q.owner
@@ -120,6 +133,9 @@ func gotIn(pod *v1.Pod) bool {
 // replacedHere reports whether a pod of the same template has got onto the same node.
 func (q *inquiry) replacedHere() bool {
 	next := q.successor
+	if _, lacks := q.wanting(); lacks > 0 && q.now != nil && q.now.Verdict == lifecycle.Reject {
+		return false // it took the last room
+	}
 	// A DaemonSet or StatefulSet stays the controller when its template changes.
 	revised := next != nil && (q.object == nil || next.Labels[appsv1.ControllerRevisionHashLabelKey] != q.object.Labels[appsv1.ControllerRevisionHashLabelKey])
 	return next != nil && next.Spec.NodeName == q.node && controllerOf(next) == q.controller && !revised

@@ -20,6 +20,8 @@ type nodeHistory struct {
 	rules              footprint.Rules
 	// complete is false if some of its pods may be missing from the input.
 	complete bool
+	// nextInLoop holds the bound replacements of refused pods, which the states leave out.
+	nextInLoop []*v1.Pod
 	// active holds the API's unfinished pods by namespace/name.
 	active map[string]*v1.Pod
 	// departed is in order of departure. Of those, undated left at an unknown
@@ -55,6 +57,7 @@ func (h *history) node(name string) *nodeHistory {
 	pods, nextInLoop := splitNextInLoop(h.podsOn[name])
 	n := &nodeHistory{kubelet: nodestate.New(node, pods, facts), scheduler: scheduler.NewState(node, pods, facts), active: map[string]*v1.Pod{}}
 	n.rules, n.departed, n.complete = rulesOf(n.kubelet), h.deletedFrom(name), h.inv.HasAllPods(name)
+	n.nextInLoop = nextInLoop
 	for _, pod := range nextInLoop {
 		n.departed = append(n.departed, departure{ref: refOf(pod), object: pod, came: arrival(pod), rejected: true})
 	}

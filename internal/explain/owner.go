@@ -3,9 +3,11 @@ package explain
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
@@ -18,8 +20,8 @@ type workloadRef struct{ namespace, name string }
 type workload struct {
 	// node is the nodeName in its template, and owner its own controller. Both may be empty.
 	node, owner string
-	// idle says that it wants no pods now.
-	idle bool
+	// wants is how many pods it wants now, or nil if that is not stated.
+	wants *int32
 }
 
 // workload returns a controller, given as Kind/name, if it is in the state.
@@ -33,37 +35,49 @@ func (h *history) workload(namespace, name string) (workload, bool) {
 
 // hasWorkload is workload for a namespace that may be empty, for any.
 func (h *history) hasWorkload(namespace, name string) bool {
-	_, found := h.workload(namespace, name)
-	for ref := range h.workloads {
-		found = found || namespace == "" && ref.name == name
+	if _, found := h.workload(namespace, name); found || namespace != "" {
+		return found
 	}
-	return found
+	for ref := range h.workloads {
+		if ref.name == name {
+			return true
+		}
+	}
+	return false
 }
 
 func (h *history) indexWorkloads() {
 	h.workloads = map[workloadRef]workload{}
-	add := func(kind string, o metav1.Object, template *v1.PodTemplateSpec, idle bool) {
-		h.workloads[workloadRef{o.GetNamespace(), kind + "/" + o.GetName()}] = workload{template.Spec.NodeName, controllerOf(o), idle}
+	add := func(kind string, o metav1.Object, template *v1.PodTemplateSpec, wants *int32) {
+		h.workloads[workloadRef{o.GetNamespace(), kind + "/" + o.GetName()}] = workload{template.Spec.NodeName, controllerOf(o), wants}
 	}
 	set := h.inv.Objects
 	for _, o := range set.Deployments {
-		add("Deployment", o, &o.Spec.Template, ptr.Deref(o.Spec.Replicas, 1) == 0)
+		add("Deployment", o, &o.Spec.Template, o.Spec.Replicas)
 	}
 	for _, o := range set.ReplicaSets {
-		add("ReplicaSet", o, &o.Spec.Template, ptr.Deref(o.Spec.Replicas, 1) == 0)
+		add("ReplicaSet", o, &o.Spec.Template, o.Spec.Replicas)
 	}
 	for _, o := range set.StatefulSets {
-		add("StatefulSet", o, &o.Spec.Template, ptr.Deref(o.Spec.Replicas, 1) == 0)
+		add("StatefulSet", o, &o.Spec.Template, o.Spec.Replicas)
 	}
 	for _, o := range set.DaemonSets {
-		add("DaemonSet", o, &o.Spec.Template, false)
+		add("DaemonSet", o, &o.Spec.Template, nil)
 	}
 	for _, o := range set.Jobs {
-		add("Job", o, &o.Spec.Template, ptr.Deref(o.Spec.Suspend, false))
+		var wants *int32
+		if ptr.Deref(o.Spec.Suspend, false) || slices.ContainsFunc(o.Status.Conditions, endsJob) {
+			wants = new(int32)
+		}
+		add("Job", o, &o.Spec.Template, wants)
 	}
 	for _, o := range set.CronJobs {
-		add("CronJob", o, &o.Spec.JobTemplate.Spec.Template, false)
+		add("CronJob", o, &o.Spec.JobTemplate.Spec.Template, nil)
 	}
+}
+
+func endsJob(c batchv1.JobCondition) bool {
+	return c.Status == v1.ConditionTrue && c.Type != batchv1.JobSuspended
 }
 
 // controllerOf names an object's controller as Kind/name, or returns "". A custom
@@ -105,7 +119,7 @@ func (h *history) ownerOf(namespace, controller string, pod *v1.Pod) (owner stri
 }
 
 // findOwner goes by a sibling for a pod that has been deleted, as most in a loop are.
-func (h *history) findOwner(in *incident) {
+func (h *history) findOwner(in *incident, query Query) {
 	pod := in.object
 	if pod == nil && in.controller == "" {
 		// Another cluster has the same names, but hardly the same hash of a template.
@@ -116,8 +130,47 @@ func (h *history) findOwner(in *incident) {
 	if pod != nil {
 		in.controller = controllerOf(pod)
 	}
+	if pod == nil && in.controller == "" {
+		// A StatefulSet or DaemonSet deletes its refused pod, and may have no other.
+		owners := ownersByName(in.pod.name)
+		if i := slices.IndexFunc(owners, func(owner string) bool {
+			return owner == query.Owner || !in.foreign && h.hasWorkload(in.pod.namespace, owner)
+		}); i >= 0 {
+			in.controller, in.owner, in.guessedOwner = owners[i], owners[i], true
+			return
+		}
+	}
 	in.owner, in.guessedOwner = h.ownerOf(in.pod.namespace, in.controller, pod)
 	in.guessedOwner = in.guessedOwner || in.owner != "" && pod != in.object
+}
+
+// ownersByName returns the workloads that would give a pod that name.
+func ownersByName(pod string) []string {
+	parent := func(name string) string { return name[:max(strings.LastIndex(name, "-"), 0)] }
+	name := parent(pod)
+	if !generatedSuffix.MatchString(pod) {
+		return nil
+	}
+	owners := []string{"DaemonSet/" + name, "Deployment/" + parent(name), "CronJob/" + parent(name), "Job/" + name, "ReplicaSet/" + name, "ReplicationController/" + name}
+	if _, err := strconv.Atoi(pod[len(name)+1:]); err == nil {
+		return []string{"StatefulSet/" + name, "Job/" + name}
+	}
+	return owners
+}
+
+// lacking returns how many more pods a workload wants than have got in, if it states a number.
+func (h *history) lacking(namespace, name string) (count int, stated bool) {
+	w, _ := h.workload(namespace, name)
+	if w.wants == nil {
+		return 0, false
+	}
+	count = int(*w.wants)
+	for _, pod := range h.podsOf(namespace, name) {
+		if gotIn(pod) {
+			count--
+		}
+	}
+	return count, true
 }
 
 // podsOf returns the pods of a controller or of the workload behind it.

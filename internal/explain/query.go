@@ -10,6 +10,7 @@ import (
 	"time"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/inventory"
@@ -98,6 +99,10 @@ func Unseen(inv *inventory.Inventory, query Query) string {
 	}
 	if query.Text != nil || query.Pod != "" && len(pods) > 0 {
 		return ""
+	}
+	w, _ := h.workload(query.Namespace, query.Owner)
+	if kind := kindOf(query.Owner); (kind == "StatefulSet" || kind == "DaemonSet") && len(inv.Objects.Events) == 0 && len(pods) < int(ptr.Deref(w.wants, 1)) {
+		return "a " + kind + " deletes its refused pods, and the input has no Events to show them"
 	}
 	if why := h.whyIncomplete(query.Namespace, query.Node); why != "" || len(inv.Objects.Pods) > 0 || inv.PodsOf != "" {
 		return why

@@ -176,13 +176,6 @@ func (q *inquiry) excess(holder nodestate.Holder) Share {
 		share.Why = "overhead counted twice, a kubelet bug"
 	case footprint.IsStatic(holder.Pod):
 		share.Why = "its manifest asks more than its mirror pod"
-	case share.Amount <= 0:
-		// A scheduler of another make may add these up differently.
-		steady := *pod
-		steady.Spec.InitContainers = nil
-		if plain := rules.Requested(&steady, nil); q.scheduled() && customScheduler(q.object) != "" {
-			share.Amount, share.Why = holder.Amount-plain.Of(name), "init containers and sidecars, if that scheduler leaves them out"
-		}
 	}
 	return share
 }

@@ -96,7 +96,7 @@ var spellings = []spelling{
 	spell(KindPreempted, "Preempting", "critical pod", `Preempted in order to admit critical pod|Pod was preempted by Kubelet to accommodate a critical pod`),
 
 	spell(KindSysctl, "SysctlForbidden", "\" not ", `(?:forbidden sysctl: )?\\?"(?P<sysctl>[^"\\]+)\\?" not (?:allowlisted|whitelisted|allowed with host \w+ enabled)`),
-	spell(KindAppArmor, "AppArmor", "AppArmor", `Cannot enforce AppArmor: .*`),
+	spell(KindAppArmor, "AppArmor", "AppArmor", `Cannot enforce AppArmor: [^"\\]*[^"\\ :]`),
 	spell(KindOS, "PodOSSelectorNodeLabelDoesNotMatch", "Failed to admit", `Failed to admit pod as the \S+ label doesn't match node label`),
 	spell(KindOS, "PodOSNotSupported", "Failed to admit", `Failed to admit pod as the OS field doesn't match node OS`),
 	spell(KindFeature, "SupplementalGroupsPolicyNotSupported", "=Strict", `SupplementalGroupsPolicy=Strict is not supported in this node`),

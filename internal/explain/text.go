@@ -12,6 +12,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/note"
 )
 
 // Limits on a Text.
@@ -85,6 +86,9 @@ func (t *Text) findings() int { return len(t.sightings) + len(t.events) + len(t.
 // addObjects takes the refusals from objects. Those that their lines gave with no
 // name are the same ones.
 func (t *Text) addObjects(set *objects.Set) {
+	if !slices.ContainsFunc([]note.Code{note.HarmlessText, note.SkippedText, note.PartialPods}, set.Notes.Has) {
+		t.sightings, t.events = nil, nil // the text is nothing but these objects, whose other fields say nothing
+	}
 	fromLines := len(t.sightings)
 	for _, stored := range set.Events {
 		t.addEvent(eventOf(stored))
@@ -172,6 +176,9 @@ func (p *parser) bareLine(line string) {
 		line = ""
 	}
 	if refusal, ok := decode(reason, line); ok {
+		if refusal.Kind == KindOther { // its end is not known, and what follows a quote is not the kubelet's
+			refusal.Message, _, _ = strings.Cut(refusal.Message, `"`)
+		}
 		s := sighting{pod: p.block.pod, refusal: refusal, resize: strings.Contains(line, "Pod resize ")}
 		if m := podMention.FindStringSubmatch(line); m != nil {
 			s.pod = refNamed(m[1])

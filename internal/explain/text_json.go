@@ -16,11 +16,11 @@ import (
 // line and its time.
 var (
 	lineMembers = []string{"MESSAGE", "log", "message", "@message", "textPayload", "line"}
-	timeMembers = []string{"__REALTIME_TIMESTAMP", "timestamp", "@timestamp", "time", "ts"}
+	timeMembers = []string{"__REALTIME_TIMESTAMP", "timestamp", "@timestamp", "time", "ts", "_time", "Timestamp", "TimeGenerated"}
 )
 
 // maxEnvelopes bounds how deep a service may have wrapped its entries.
-const maxEnvelopes = 5
+const maxEnvelopes = 8
 
 // recordLine gathers a JSON object that is spread over lines.
 func (p *parser) recordLine(line string) bool {
@@ -60,6 +60,13 @@ func (p *parser) jsonLine(line string) bool {
 func (p *parser) exported(value []byte, from origin, depth int) (found bool) {
 	var parts []json.RawMessage
 	var members map[string]json.RawMessage
+	// Whatever a service calls the member, klog's header shows the kubelet's line.
+	if text := scalar(value); depth > 0 && text != "" {
+		if found = klogHeader.MatchString(text); found {
+			p.exportedLine(strings.TrimSpace(text), from)
+		}
+		return found
+	}
 	if depth == maxEnvelopes || json.Unmarshal(value, &members) != nil && json.Unmarshal(value, &parts) != nil {
 		return false
 	}
@@ -88,7 +95,11 @@ func (p *parser) exported(value []byte, from origin, depth int) (found bool) {
 		return false // an object, and no envelope
 	case first("reason") != "":
 		p.endStatus()
-		p.reason, p.message = first("reason"), first("message")
+		// Any program may log a reason, so its words are kept only if they are a kubelet's.
+		if _, known := decode("", first("message")); known {
+			p.message = first("message")
+		}
+		p.reason = first("reason")
 		p.endStatus()
 		return true
 	case line != "":

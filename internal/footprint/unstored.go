@@ -6,11 +6,11 @@ import (
 	v1 "k8s.io/api/core/v1"
 )
 
-// AsStored gives a pod that no API server has stored the defaults that decide
-// what it holds. Without them, a pod with only limits would count as nothing. It
+// AsStored gives a pod that no API server has stored, and that therefore has no
+// generation or class, the defaults that decide what it holds. Without them, a pod with only limits would count as nothing. It
 // returns pod itself if there is nothing to add.
 func AsStored(pod *v1.Pod) *v1.Pod {
-	if pod.ResourceVersion != "" || pod.Generation != 0 || !lacksDefaults(&pod.Spec) {
+	if pod.Generation != 0 || !LacksDefaults(pod) {
 		return pod
 	}
 	return WithDefaults(pod)
@@ -35,7 +35,12 @@ func WithDefaults(pod *v1.Pod) *v1.Pod {
 	return pod
 }
 
-func lacksDefaults(spec *v1.PodSpec) bool {
+// LacksDefaults reports whether a pod has no class yet, and lacks what WithDefaults adds.
+func LacksDefaults(pod *v1.Pod) bool {
+	if pod.Status.QOSClass != "" {
+		return false
+	}
+	spec := &pod.Spec
 	for c := range Containers(spec) {
 		if lacksRequests(&c.Resources) {
 			return true

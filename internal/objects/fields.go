@@ -111,6 +111,8 @@ var (
 
 	workloadFields = object("").with("spec", workloadSpecFields)
 
+	jobFields = object("").with("spec", workloadSpecFields).with("status", keep("").with("conditions", keep("type status")))
+
 	cronJobFields = object("").with("spec", keep("concurrencyPolicy suspend").
 			with("jobTemplate", keep("").with("metadata", metadataFields).with("spec", workloadSpecFields)))
 
@@ -144,8 +146,10 @@ func FieldsOf(o Object) *Fields {
 		return priorityClassFields
 	case *nodev1.RuntimeClass:
 		return runtimeClassFields
-	case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *appsv1.DaemonSet, *batchv1.Job:
+	case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *appsv1.DaemonSet:
 		return workloadFields
+	case *batchv1.Job:
+		return jobFields
 	case *batchv1.CronJob:
 		return cronJobFields
 	default:

@@ -10,6 +10,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/lifecycle"
@@ -91,7 +92,7 @@ func Run(pipeline *lifecycle.Pipeline, node *v1.Node, pods []*v1.Pod, facts node
 			forecast.Gaps.Add(note.Note{Code: source.Code(), Text: cause})
 		}
 	}
-	forecast.Gaps.Add(slices.Concat(start.gaps, state.Mistakes().Of(note.Gap))...)
+	forecast.Gaps.Add(slices.Concat(start.gaps, state.Mistakes().Of(note.Gap), managers.UnlistedIn(state, nil).Gap("these are all its pods"))...)
 	forecast.Unknown = forecast.Gaps.Texts()
 	for _, name := range [...]v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory, v1.ResourceEphemeralStorage, v1.ResourcePods} {
 		after, _ := state.Allocatable(name)

@@ -56,10 +56,6 @@ func (v *validator) container(c container) {
 
 // mounts refuses a mount or device that names no volume.
 func (v *validator) mounts(c container) {
-	// A pod from the state has lost the volumes that admission does not read.
-	if v.pod.ResourceVersion != "" {
-		return
-	}
 	find := func(path *field.Path, name string) {
 		v.requireIf(name == "", path, "")
 		if !v.volumes.Has(name) {
@@ -67,7 +63,10 @@ func (v *validator) mounts(c container) {
 		}
 	}
 	for i, mount := range c.VolumeMounts {
-		find(c.path().Child("volumeMounts").Index(i).Child("name"), mount.Name)
+		// A pod from the state keeps such mounts, and loses most volumes.
+		if v.pod.ResourceVersion == "" || len(mount.BindMountOptions) == 0 {
+			find(c.path().Child("volumeMounts").Index(i).Child("name"), mount.Name)
+		}
 	}
 	for i, device := range c.VolumeDevices {
 		find(c.path().Child("volumeDevices").Index(i).Child("name"), device.Name)

@@ -26,7 +26,7 @@ func (s *Simulator) decoded(m objects.Manifest) (findings []predicates.Finding, 
 		case later && decidesAdmission.MatchString(doubt.Path):
 			n = note.Newf(note.Unmodelled, "%s may be a field of this cluster's release, which is later than nodefit knows", doubt.Path)
 		case later:
-			n = note.Newf(note.LaterField, "%s is a field of this cluster's later release, and has no bearing on admission", doubt.Path)
+			n = note.Newf(note.LaterField, "%s is taken to be a field of this cluster's later release, with no bearing on admission", doubt.Path)
 		case doubt.Kind != objects.Slip:
 			n = note.Newf(note.UnknownField, "%s: %s", m.Origin, doubt)
 		}

@@ -41,6 +41,11 @@ func Inventory(set *objects.Set) (*inventory.Inventory, error) {
 		adoptRejections(inv)
 	case len(own.Nodes) > 0 && len(own.Pods) == 0 && !r.listedPods:
 		inv.PodsUnlisted = true
+	case !r.listedPods:
+		inv.NoteBareNodes()
+	case inv.Notes.Has(note.NoPods): // other input may have the pods that a snapshot missed
+		podsOn := inv.PodsByNode()
+		inv.Notes = inv.Notes.Where(func(n note.Note) bool { return n.Code != note.NoPods || podsOn[n.Node] == nil })
 	}
 	return inv, nil
 }

@@ -29,7 +29,7 @@ type Want struct {
 	// Classes stands for all that the API server applies to a new pod:
 	// PriorityClasses, RuntimeClasses, Namespaces and LimitRanges.
 	Classes bool
-	// Pod names a pod, so that only its node is read if it has one.
+	// Pod names a pod, so that only its node and its namespace are read if it has a node.
 	Pod string
 	// OwnNamespace makes do with the query's namespace where the user may not
 	// read the whole cluster, and with no Nodes.
@@ -151,6 +151,15 @@ func (r *reader) pods(ctx context.Context) (narrowed bool, err error) {
 	if r.set.Pods, narrowed, err = listWidest[v1.Pod](ctx, r, pods); err != nil {
 		return false, fmt.Errorf("cannot list Pods: %w", err)
 	}
+	if r.Pod != "" && r.Node != "" && !r.AsKubelet {
+		// The named pod's replacement may be on any node.
+		others := collection{apiVersion: "v1", resource: "pods", namespace: r.Namespace, selector: fields.OneTermNotEqualSelector("spec.nodeName", r.Node).String()}
+		elsewhere, err := list[v1.Pod](ctx, r.client, others)
+		if err != nil {
+			return false, fmt.Errorf("cannot list Pods: %w", err)
+		}
+		r.set.Pods = append(r.set.Pods, elsewhere...)
+	}
 	return narrowed, nil
 }
 
@@ -183,7 +192,7 @@ func (r *reader) remainder(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	if r.nodesRefused != nil && result.PodsError != nil {
-		return nil, errors.Join(r.nodesRefused, result.PodsError)
+		return nil, fmt.Errorf("%w; %w; name a namespace that you may read with -n", r.nodesRefused, result.PodsError)
 	}
 
 	if r.nodesRefused != nil {

@@ -134,6 +134,9 @@ func (l *listing[T, P]) add(data []byte) error {
 	if err != nil {
 		return err
 	}
+	if o.GetName() == "" {
+		return fmt.Errorf("the server lists an object with no name in %s", l.of.path())
+	}
 	name := types.NamespacedName{Namespace: o.GetNamespace(), Name: o.GetName()}
 	if l.names.Has(name) {
 		return fmt.Errorf("the server lists the same object in %s again and again", l.of.path())

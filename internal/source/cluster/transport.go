@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strconv"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -20,6 +21,7 @@ import (
 const (
 	maxStatusBytes   = 64 << 10
 	maxStatusMessage = 500
+	maxRetrySeconds  = 2
 	proxyAdvice      = "a proxy or a login page may be in the way"
 )
 
@@ -51,7 +53,11 @@ func (t apiOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	// With no Location, a redirect is not followed. It would take the credentials along.
-	header := http.Header{"Content-Type": {runtime.ContentTypeJSON}, "Retry-After": response.Header["Retry-After"]}
+	header := http.Header{"Content-Type": {runtime.ContentTypeJSON}}
+	// client-go would wait however long it is told to, whatever the request's timeout.
+	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
+		header.Set("Retry-After", strconv.Itoa(min(seconds, maxRetrySeconds)))
+	}
 	return &http.Response{StatusCode: response.StatusCode, Header: header, Body: io.NopCloser(bytes.NewReader(body)), Request: request}, nil
 }
 

@@ -63,6 +63,9 @@ func (w *walker) contents(f file, r *bufio.Reader) error {
 	if f.found {
 		f.look = lookOf(start.Bytes())
 	}
+	if w.static {
+		return w.staticManifest(f, io.MultiReader(&start, text))
+	}
 	if isHelmRelease(start.Bytes()) {
 		return w.helmRelease(f, io.MultiReader(&start, text))
 	}

@@ -1,12 +1,15 @@
 package files
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/nodefit/nodefit/internal/source/files/limit"
 	"github.com/nodefit/nodefit/internal/source/files/yamljson"
+	"github.com/nodefit/nodefit/note"
 )
 
 // FirstDocument returns as JSON the first YAML or JSON document of a file, which
@@ -41,4 +44,19 @@ func placed(name string, err error) error {
 		return fmt.Errorf("%s: %w", printable(name), err)
 	}
 	return nil
+}
+
+// staticManifest reads no further than a kubelet would, if what follows the first
+// document cannot be parsed.
+func (w *walker) staticManifest(f file, text io.Reader) error {
+	data, err := io.ReadAll(io.LimitReader(text, limit.SettingsBytes))
+	if err != nil {
+		return placed(f.name, err)
+	}
+	first, err := parseFirst(data)
+	if err == nil && first.Rest != nil && !errors.Is(first.Rest, yamljson.ErrSecondDocument) && bytes.Contains(data, []byte("\n---")) && len(data) < limit.SettingsBytes {
+		w.skip(note.Newf(note.UnusedInput, "%v; a kubelet reads only the first document", placed(f.name, first.Rest)))
+		data = first.JSON
+	}
+	return w.text(f, io.MultiReader(bytes.NewReader(data), text))
 }

@@ -42,7 +42,7 @@ func TestBadStateNamesPlaceAndCause(t *testing.T) {
 		"conflict":            {a + "---\n" + changed(a, "500m", "1"), `document 2: Pod "a" is given twice with different contents`},
 		"empty":               {"\n", "is empty"},
 		"a table":             {"NAME READY\nweb 1/1\n", "save objects with -o yaml"},
-		"refusal":             {`{"kind":"Status","apiVersion":"v1","message":"no\u001b"}`, `refusal, not an object: "no\x1b"`},
+		"refusal":             {`{"kind":"Status","apiVersion":"v1","message":"hunter2","reason":"no\u001b"}`, `refusal, not an object: "no\x1b"`},
 		"object in prose":     {a + "---\n12:00 " + podJSON("b"), "line 13: an object seems to be on this line"},
 		"stray line in pod":   {changed(a, "    resources", "oops\n    resources"), "document 2: kind: missing"},
 		"log cut short":       {a + "==== START logs for container c\n", "cut short"},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/nodefit/nodefit/internal/source/files/decode"
@@ -13,9 +14,7 @@ import (
 type header struct {
 	typeName
 	// The members' values, which are nil where they are absent.
-	items, formatVersion, valueCount, metadata, spec, status, message []byte
-	// name and version are those of a Helm chart's Chart.yaml.
-	name, version []byte
+	items, formatVersion, valueCount, metadata, spec, status, reason []byte
 	// members counts them all.
 	members       int
 	hasAPIVersion bool
@@ -60,18 +59,14 @@ func (h *header) add(name, value []byte) error {
 		h.formatVersion = value
 	case "valueCount":
 		h.valueCount = value
-	case "name":
-		h.name = value
-	case "version":
-		h.version = value
 	case "metadata":
 		h.metadata = value
 	case "spec":
 		h.spec = value
 	case "status":
 		h.status = value
-	case "message":
-		h.message = value
+	case "reason":
+		h.reason = value
 	default:
 		if (value[0] == '[' || value[0] == '{') && h.items != nil {
 			h.stray = name
@@ -126,15 +121,18 @@ func (h *header) checkList() error {
 // isPartOfObject tells, of a document with no kind, an object that has lost it
 // from something else, such as a chart's values.
 func (h *header) isPartOfObject() bool {
-	isChart := h.name != nil && h.version != nil && h.metadata == nil
 	parts := 0
 	for _, part := range [...][]byte{h.metadata, h.spec, h.status} {
-		if len(part) > 0 && part[0] == '{' {
+		if partWords.Match(part) {
 			parts++
 		}
 	}
-	return h.hasAPIVersion && !isChart || containerList.Match(h.spec) || containerList.Match(h.items) || parts > 1 || parts == h.members
+	// Charts, repository indexes and other programs' settings have an apiVersion too.
+	hasVersion := h.hasAPIVersion && (h.members == 1 || h.metadata != nil || h.spec != nil || h.items != nil)
+	return hasVersion || containerList.Match(h.spec) || containerList.Match(h.items) || parts > 1 || parts == h.members
 }
+
+var partWords = regexp.MustCompile(`"(name|resourceVersion|nodeName|replicas|template|phase|allocatable|nodeInfo)"\s*:`)
 
 // member returns the value at a path of member names in valid JSON, or nil.
 func member(value []byte, path ...string) []byte {

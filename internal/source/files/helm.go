@@ -80,6 +80,7 @@ func helmManifests(release string, headers []int) (manifests string, skipped not
 			section, line = notes, "\n"
 		case startsRelease:
 			section, line = header, "\n"
+		case section == header && strings.HasPrefix(title, "Error: "): // it is not part of the release
 		case section != objects:
 			// Helm writes this comment above each manifest, and never in values or notes.
 			if strings.HasPrefix(title, "# Source: ") {

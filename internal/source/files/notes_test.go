@@ -49,15 +49,17 @@ func TestCodesOfStateNotes(t *testing.T) {
 		"no node":                {changed(a, "  nodeName: n1\n", ""), "no-node-name"},
 		"not scheduled yet":      {changed(a, "  nodeName: n1\n", "") + "status: {phase: Pending}\n", ""},
 
-		"wrong case":     {changed(a, "requests", "Requests"), "misspelt-field on n1"},
-		"lost line":      {changed(a, "      requests:\n", ""), "misspelt-field on n1"},
-		"finished pod's": {changed(a, "requests", "Requests") + "status: {phase: Failed}\n", "likely-slip"},
-		"later field":    {a + "  nodeNames: [x]\n  fromTheFuture: 1\n", ""},
-		"mistyped group": {changed(a, "v1", "core.k8s.io/v1"), "likely-slip"},
+		"wrong case":        {changed(a, "requests", "Requests"), "misspelt-field on n1"},
+		"lost line":         {changed(a, "      requests:\n", ""), "misspelt-field on n1"},
+		"finished pod's":    {changed(a, "requests", "Requests") + "status: {phase: Failed}\n", "likely-slip"},
+		"unknown resources": {changed(a, "requests", "reqs"), "misspelt-field on n1"},
+		"later field":       {a + "  nodeNames: [x]\n  fromTheFuture: 1\n", ""},
+		"mistyped group":    {changed(a, "v1", "core.k8s.io/v1"), "likely-slip"},
 	}
 	for _, prompt := range []string{"$", "$ kubectl --token=secret get", "me@host:~/d$ k get", "[me@host d]# oc get", "(venv) me@mac dir % kubectl get", "bash-5.2$ cat x",
 		"PS C:\\d> kubectl get", "C:\\d>kubectl get", "➜  d git:(main) kubectl get", "+ kubectl get", "\x1b[32mme@host\x1b[0m:~$ kubectl get", "```yaml",
-		"Warning: secret is deprecated", "W0102 03:04:05.000000   12 warnings.go:70] secret", "No resources found in shop namespace."} {
+		"Warning: secret is deprecated", "W0102 03:04:05.000000   12 warnings.go:70] secret", "No resources found in shop namespace.",
+		"coalesce.go:289: warning: destination is a table", "level=WARN msg=x", "E0102 03:04:05.000000   12 memcache.go:287] couldn't get resource list for metrics.k8s.io/v1beta1: x"} {
 		cases[prompt] = struct{ text, want string }{prompt + "\n" + a, "harmless-text"}
 	}
 	for name, c := range cases {
@@ -72,11 +74,11 @@ func TestCodesOfStateNotes(t *testing.T) {
 
 func TestNoGapIsLostAmongManyNotes(t *testing.T) {
 	var dump strings.Builder
-	for i := range 100 {
+	for i := range 300 {
 		dump.WriteString("---\n" + strings.NewReplacer("requests", "Requests", "n1", fmt.Sprint("n", i)).Replace(podYAML(fmt.Sprint("p", i))))
 	}
 	set, err := files.Reader{Stdin: strings.NewReader(dump.String())}.State(t.Context(), "-")
-	if err != nil || len(set.Notes) > 30 || !set.Notes.On("n99").Has(note.MisspeltField) {
+	if err != nil || len(set.Notes) > 120 || !set.Notes.On("n299").Has(note.MisspeltField) {
 		t.Errorf("got %v, %v", set, err)
 	}
 }
@@ -106,6 +108,8 @@ func TestDamagedFileInAFolderIsNamedWithItsCause(t *testing.T) {
 		"colour codes":                 strings.NewReplacer("kind", "\x1b[36mkind\x1b[0m", "apiVersion", "\x1b[36mapiVersion\x1b[0m").Replace(b),
 		"without colour":               changed(b, "500m", "\x1b[32m500m\x1b[0m"),
 		"timestamp":                    "2026-03-02T09:00:00.1Z " + strings.ReplaceAll(b, "\n", "\n2026-03-02T09:00:00.1Z "),
+		"a command's error":            "404: Not Found\n",
+		"or description":               "Name:         b\nNamespace:    shop\n",
 		"is empty":                     "\n",
 		"but other text":               "apiVers",
 		"cut short":                    "apiVersion: v1\nkind: Po",
@@ -130,6 +134,10 @@ func TestUnrelatedFileInAFolderIsHarmless(t *testing.T) {
 		"kubeconfig.yaml":    "apiVersion: v1\nkind: Config\nclusters: []\n",
 		"tsconfig.json":      "{\"a\": 1 /* b */ \"c\": 2}",
 		"helmfile.yaml":      "a: {{ .Values.b }}\n",
+		"index.yaml":         "apiVersion: v1\nentries: {}\n",
+		"component.yml":      "spec:\n  inputs: {}\n",
+		"words.yaml":         "Good day: Guten Tag\nb: c\n",
+		"tags.json":          `["a","b"]`,
 		"list.json":          "[]",
 		"README.md":          b,
 	} {
@@ -137,6 +145,17 @@ func TestUnrelatedFileInAFolderIsHarmless(t *testing.T) {
 			if got := folderSays(t, name, text, asState); got != "" {
 				t.Errorf("%s, as state %v: %s", name, asState, got)
 			}
+		}
+	}
+}
+
+func TestObjectsUnderAnotherNameAreNoted(t *testing.T) {
+	for name, text := range map[string]string{"pods.txt": b, "pods": podJSON("b"), "pods.gz": gzipped(b), "pods.zip": ""} {
+		if got := folderSays(t, name, text, true); !strings.Contains(got, name+": not read") {
+			t.Errorf("%s in state: got %q", name, got)
+		}
+		if got := folderSays(t, name, text, false); got != "" {
+			t.Errorf("%s among manifests: got %q", name, got)
 		}
 	}
 }

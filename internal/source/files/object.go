@@ -78,7 +78,7 @@ var containerList = regexp.MustCompile(`"containers"\s*:\s*\[\s*[{\]]`)
 func (d *decoder) other(data []byte, h header) entry {
 	switch {
 	case h.typeName == typeName{"v1", "Status"}:
-		return entry{err: fmt.Errorf("is the API server's refusal, not an object: %.200q", decode.String(h.message))}
+		return entry{err: fmt.Errorf("is the API server's refusal, not an object: %.40q", decode.String(h.reason))}
 	case h.group() == "meta.k8s.io":
 		return entry{err: fmt.Errorf("kind: %.60q holds no whole objects; save them with kubectl get -o yaml", h.kind)}
 	case h.kind == snapshotType.kind && h.group() == snapshotType.group():

@@ -52,6 +52,9 @@ type paging struct {
 	hasEnd      bool
 }
 
+// maxCollections bounds those whose pages are added up.
+const maxCollections = 10_000
+
 // coverage finds out whether a dump holds all of a cluster's objects.
 type coverage struct {
 	pagings map[collection]*paging
@@ -63,6 +66,12 @@ type coverage struct {
 func (c *coverage) addPage(p page, origin objects.Origin) {
 	if c.pagings == nil {
 		c.pagings = map[collection]*paging{}
+	}
+	if c.pagings[p.collection] == nil && !p.more && len(c.pagings) >= maxCollections {
+		return
+	}
+	if len(c.pagings) >= 2*maxCollections {
+		p.resourceVersion = "" // which is never taken to be whole
 	}
 	if c.pagings[p.collection] == nil {
 		c.pagings[p.collection] = &paging{}
@@ -81,6 +90,9 @@ func (c *coverage) addPage(p page, origin objects.Origin) {
 
 // addFile knows a dump's files by their names.
 func (c *coverage) addFile(name string) {
+	if absolute, err := filepath.Abs(name); err == nil {
+		name = absolute
+	}
 	name = filepath.ToSlash(name)
 	c.mustGather = c.mustGather || strings.Contains(name, "cluster-scoped-resources/")
 	if strings.HasPrefix(path.Base(name), "replication-controllers.") {

@@ -59,7 +59,7 @@ func (r Reader) run(ctx context.Context, c *collector, walk func(*walker) error)
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers)
 	batches := 2*workers + 4
 	f := &feeder{ctx: ctx, free: make(chan *batch, batches), work: make(chan *batch, batches), ordered: make(chan *batch, batches)}
-	f.walker = &walker{ctx: ctx, stdin: r.Stdin, text: f.text, skip: f.skip}
+	f.walker = &walker{ctx: ctx, stdin: r.Stdin, mode: c.mode, static: r.Static, text: f.text, skip: f.skip}
 	for range batches {
 		f.free <- &batch{decoded: make(chan struct{}, 1)}
 	}

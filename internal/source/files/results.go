@@ -144,10 +144,14 @@ func (r *results) keepManifest(m objects.Manifest, release helmRelease) error {
 	return nil
 }
 
-// note lets one note that concerns every node stand for those beyond the limit.
+// note lets one note stand for a node's share of those beyond the limit, or for
+// every node's if there are many.
 func (r *results) note(n note.Note) {
 	if r.noted[n.Code]++; r.noted[n.Code] > maxNotes {
-		n = note.Newf(n.Code, "more than %d notes have the code %s, and the rest are left out", maxNotes, n.Code)
+		n.Text, n.Fetch = fmt.Sprintf("more than %d notes have the code %s, and the rest are left out", maxNotes, n.Code), ""
+		if len(r.set.Notes) > 5*maxNotes {
+			n.Node = ""
+		}
 	}
 	r.set.Notes.Add(n)
 }

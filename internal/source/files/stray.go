@@ -1,11 +1,9 @@
 package files
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/source/files/split"
@@ -27,31 +25,6 @@ type fileProgress struct {
 	// fault is the first document that is no object. unparsed means that one was no YAML or JSON.
 	fault    error
 	unparsed bool
-}
-
-var (
-	objectWords = regexp.MustCompile(`\b(containers|metadata|nodeName|phase|resourceVersion|spec)\b|\bkind\W+[A-Z]`)
-	wholeStart  = regexp.MustCompile(`^(\s*(#|//).*\n|---\s*\n)*\n*([\w./-]+: *\S|[\w./-]+:\s*\n|\{\s*(//.*\s*)*"[^"]*"\s*:)`)
-)
-
-// look is what the start of a text suggests that it holds.
-type look int
-
-const (
-	unclear look = iota
-	likeObjects
-	// likeOther text opens as a document does, and has no word that objects have.
-	likeOther
-)
-
-func lookOf(start []byte) look {
-	switch {
-	case bytes.Contains(start, []byte("apiVersion")):
-		return likeObjects
-	case wholeStart.Match(start) && !objectWords.Match(start):
-		return likeOther
-	}
-	return unclear
 }
 
 // addText accounts for a line between documents. It is never repeated, since a
@@ -126,13 +99,17 @@ func (c *collector) endFileWithoutObjects(f *file, progress fileProgress, stop e
 	harmless := len(progress.notes.Without(note.HarmlessText)) == 0
 	var cause string
 	switch {
+	case f.look == likeFailure:
+		cause = "holds a command's error or description, and no Kubernetes object; save objects with -o yaml or -o json"
+	case f.look == likeOther && progress.fault == nil:
+		return nil
 	case progress.fault != nil && (progress.unparsed && f.look != likeOther || errors.Is(stop, split.ErrCutShort)):
 		c.note(note.Newf(note.UnreadFile, "%v", progress.fault))
 		return nil
-	case progress.fault != nil && progress.unparsed:
+	case progress.fault != nil && progress.unparsed && (stop != nil || !progress.notes.Has(note.SkippedText)):
 		c.note(note.Newf(note.UnusedInput, "%s: skipped: it is not YAML or JSON, and shows no sign of a Kubernetes object", f.name))
 		return nil
-	case progress.documents > 0 && f.found && harmless:
+	case progress.documents > 0 && f.found && (harmless || f.look == likeOther):
 		return nil
 	case len(progress.notes) > 0 && (!harmless || !progress.commented):
 		cause = "holds no Kubernetes object, but other text; save objects with -o yaml or -o json"

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,6 +33,9 @@ type file struct {
 type walker struct {
 	ctx   context.Context
 	stdin io.Reader
+	mode  mode
+	// static means that the texts are a kubelet's static manifests.
+	static bool
 	// text is called with each text, and skip with what is left unread.
 	text func(file, io.Reader) error
 	skip func(note.Note)
@@ -108,6 +113,8 @@ func (w *walker) folderEntry(name string, entry fs.DirEntry) error {
 	switch wanted := w.wants(printable(name)); {
 	case err == nil && info.IsDir():
 		w.unread(printable(name), "a link to a folder is not followed")
+	case !wanted && w.mode == stateMode && err == nil && info.Mode().IsRegular() && startsWithObject(name):
+		w.unread(printable(name), "it seems to hold objects, but its name ends in none of .yaml, .yml and .json")
 	case !wanted:
 	case err != nil:
 		return pathError(name, err)
@@ -120,8 +127,34 @@ func (w *walker) folderEntry(name string, entry fs.DirEntry) error {
 }
 
 func (w *walker) unread(name, cause string) {
-	w.skip(note.Newf(note.UnreadFile, "%s: not read: %s", name, cause))
+	code := note.UnreadFile
+	if w.mode == manifestMode {
+		code = note.UnusedInput // kubectl apply leaves it alone too
+	}
+	w.skip(note.Newf(code, "%s: not read: %s", name, cause))
 }
+
+// startsWithObject looks into a file whose name says nothing of what it holds.
+func startsWithObject(name string) bool {
+	if !slices.Contains([]string{"", ".txt", ".out", ".gz"}, filepath.Ext(name)) {
+		return false
+	}
+	opened, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer opened.Close()
+	var text io.Reader = opened
+	if filepath.Ext(name) == ".gz" {
+		if text, err = gzip.NewReader(opened); err != nil {
+			return false
+		}
+	}
+	start, _ := io.ReadAll(io.LimitReader(asUTF8(text), maxFailure)) // as much as there is will do
+	return opensObject.Match(start)
+}
+
+var opensObject = regexp.MustCompile(`\A(---\s*|\{\s*")?(apiVersion|kind)"?:`)
 
 func isHidden(name string) bool {
 	return name == "__MACOSX" || strings.HasPrefix(name, ".") && name != "." && name != ".."

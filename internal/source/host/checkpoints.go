@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/dump"
 
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 )
 
 // checkpointFiles are under the kubelet's root folder, unless absolute.
@@ -54,7 +55,10 @@ func (h *Host) readCheckpoints(ctx context.Context) {
 			h.unreadable(file.source, err)
 		}
 	}
-	folders, _ := h.root.list(path.Join(h.rootDir, "pods")) // they only add to the assumptions
+	folders, err := h.root.list(path.Join(h.rootDir, "pods"))
+	if err != nil && !absent(err) {
+		h.Notes.Add(note.Newf(note.HostUnread, "the kubelet's pod folders could not be listed: %v", err))
+	}
 	for _, folder := range folders {
 		r.PodFolders = append(r.PodFolders, types.UID(folder.Name()))
 	}

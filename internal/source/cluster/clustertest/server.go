@@ -161,7 +161,7 @@ func (s *Server) items(resource, selector string) []metav1.Object {
 
 func selected[T metav1.Object](all []T, selector string, field func(T) string) (items []metav1.Object) {
 	for _, o := range all {
-		if selector == "" || selector == field(o) {
+		if other := strings.Replace(selector, "!=", "=", 1); selector == "" || (other == field(o)) == (other == selector) {
 			items = append(items, o)
 		}
 	}

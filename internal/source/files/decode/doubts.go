@@ -72,6 +72,8 @@ func (b *binder) unknown(name string, p *plan, present *[maxMembers]bool) {
 		b.doubt(objects.Misspelt, fmt.Sprintf("unknown field; did you mean %q?", meant))
 	case slices.Contains(decisive, strings.TrimSpace(name)):
 		b.doubt(objects.Misspelt, "unknown field here; is it indented wrongly?")
+	case p.members["requests"] != nil && p.members["limits"] != nil && *present == [maxMembers]bool{}:
+		b.doubt(objects.Misspelt, `unknown field; did you mean "requests" or "limits"?`)
 	case name != "" && unicode.IsUpper(rune(name[0])):
 		b.doubt(objects.Misspelt, "unknown field; is it a stray line?")
 	case b.authored:

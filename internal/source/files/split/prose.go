@@ -17,7 +17,8 @@ var (
 		`(\[[^\]]+\]|[\w.-]+@[\w.-]+([: ]\S*)?( \([^)]*\))?|[\w.-]+:\S+ [\w.-]+|(ba|z)?sh-[\d.]+|[~/]\S*|PS [^>]*|[A-Z]:\\[^>]*)? ?[$#%>❯]( |$|[a-z]+ )` +
 		`|➜ |\++ [a-z]+ )`)
 	// aside is what kubectl, its libraries and Helm print when all is well, or a Markdown fence.
-	aside = regexp.MustCompile("^(```|(?i:warning): |[IW]\\d{4} [\\d:.]+ +\\d+ |No resources found)")
+	aside = regexp.MustCompile("^(```|(?i:warning): |[IW]\\d{4} [\\d:.]+ +\\d+ |No resources found" +
+		`|\w+\.go:\d+: |(time=\S+ )?level=(WARN|INFO|DEBUG) |E\d{4} .* memcache\.go:\d+\] .*couldn't get resource list for )`)
 	// pulled is what Helm prints on fetching a chart from a registry.
 	pulled    = regexp.MustCompile(`^(Pulled: \S+|Digest: sha\d+:[0-9a-f]+)$`)
 	complaint = regexp.MustCompile(`^((?i:error): |Error from server|Unable to connect to the server|The connection to the server|E\d{4} [\d:.]+ +\d+ )`)
@@ -47,10 +48,10 @@ func roleOf(text []byte) (Role, error) {
 		return Prose, errors.New("an object seems to be on this line, behind other text")
 	case pulled.Match(plain):
 		return Comment, nil
-	case complaint.Match(plain):
-		return Complaint, nil
 	case aside.Match(plain), prompt.Match(plain):
 		return Aside, nil
+	case complaint.Match(plain):
+		return Complaint, nil
 	}
 	return Prose, nil
 }

@@ -58,6 +58,9 @@ func appendParsed(out, document []byte) ([]byte, Aliases, error) {
 	return first.JSON, first.aliases, err
 }
 
+// ErrSecondDocument is the fault of a text that should hold only one.
+var ErrSecondDocument = errors.New("a second document begins here")
+
 // Parsed is the first document of a text.
 type Parsed struct {
 	JSON []byte
@@ -100,7 +103,7 @@ func rest(parser *yaml.Decoder) error {
 		case err != nil:
 			return syntaxError(err)
 		case next.Content[0].Tag != "!!null":
-			return &Error{next.Line, errors.New("a second document begins here")}
+			return &Error{next.Line, ErrSecondDocument}
 		}
 	}
 }
