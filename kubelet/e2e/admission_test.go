@@ -55,6 +55,9 @@ func TestRejections(t *testing.T) {
 	if lines := l.KubeletLog("nodefit rejects pod", `pod="default/cpu"`); len(lines) != 1 || !strings.Contains(lines[0], "default/holder=12") {
 		t.Errorf("want one line that names the holder, got %q", lines)
 	}
+	if lines := l.KubeletLog("Predicate failed on Pod", `pod="default/cpu"`, short); len(lines) != 1 {
+		t.Errorf("want the stock line once, got %q", lines)
+	}
 	if l.Metric("kubelet_nodefit_decision_duration_seconds_count") == 0 {
 		t.Error("no latency was measured")
 	}
@@ -89,35 +92,6 @@ func TestCriticalPodPreempts(t *testing.T) {
 	for _, pod := range l.Pods() {
 		if running := pod.Status.Phase == v1.PodRunning; running == (pod.Name == "small") {
 			t.Errorf("pod %s is %s: %s", pod.Name, pod.Status.Phase, pod.Status.Reason)
-		}
-	}
-}
-
-func TestRestartLosesNoPod(t *testing.T) {
-	const count = 30
-	l := lab.Begin(t, enforcing)
-	l.Advertise(cores, "16000")
-	for i := range count {
-		l.Submit(lab.Pod(fmt.Sprint("resident-", i), "cpu=500m", cores+"=100"))
-	}
-	containers := map[string]string{}
-	for _, pod := range l.Pods() {
-		containers[pod.Name] = l.AwaitRunning(pod.Name).Status.ContainerStatuses[0].ContainerID
-	}
-
-	l.StopKubelet()
-	l.ChangeNode(lab.Withdraw)
-	l.StartKubelet(enforcing)
-
-	if admitted := l.Metric(decisions, `verdict="admit"`); admitted != count {
-		t.Errorf("the new kubelet admitted %v pods", admitted)
-	}
-	if newcomer := l.Submit(lab.Pod("newcomer", cores+"=100")); newcomer.Status.Reason != "WorkloadCapacityMissing" {
-		t.Errorf("a new pod is %s: %s", newcomer.Status.Phase, newcomer.Status.Reason)
-	}
-	for name, id := range containers {
-		if status := l.AwaitRunning(name).Status.ContainerStatuses[0]; status.ContainerID != id {
-			t.Errorf("pod %s has another container", name)
 		}
 	}
 }

@@ -19,15 +19,18 @@ import (
 	"github.com/nodefit/nodefit/lifecycle"
 )
 
-// Hooks holds the values for the two variables that the patch adds.
+// Hooks holds the values for the two variables that the patch adds. Set both: without
+// Chain, every pod counts as admitted before, and only stock checks refuse any.
 type Hooks struct {
 	options        adapter.Options
 	records, mebis uint16
 	nodes          recorder.NodeWitness
+	predicate      adapter.Handler
+	inherited      inheritedPods
 }
 
 // New adds nodefit's flags to flags. The options add checks to the predicate,
-// or replace some.
+// or replace some. They cannot refuse a pod that the node has admitted before.
 func New(flags *pflag.FlagSet, options ...lifecycle.Option) *Hooks {
 	h := &Hooks{options: adapter.Options{Mode: adapter.Enforce, Pipeline: options}}
 	flags.Var(&h.options.Mode, "nodefit-mode",
@@ -51,15 +54,26 @@ func (h *Hooks) Predicate(
 	if h.recording() {
 		getNode = h.nodes.Watch(getNode)
 	}
-	return adapter.New(adapter.Collaborators{GetNode: getNode, Preemption: preemption, AdjustAllocatable: adjustAllocatable}, h.options)
+	h.predicate = adapter.New(adapter.Collaborators{
+		GetNode: getNode, Preemption: preemption, AdjustAllocatable: adjustAllocatable,
+		WasAdmitted: func(pod *v1.Pod) bool { return h.inherited.has(pod) },
+	}, h.options)
+	return h.predicate
 }
 
 // Chain is the value for kubelet.WrapAdmitHandlers. Predicate must have been called.
 func (h *Hooks) Chain(kl *kubelet.Kubelet, cfg *config.KubeletConfiguration, deps *kubelet.Dependencies, chain []admission.PodAdmitHandler) []admission.PodAdmitHandler {
-	if !h.recording() {
+	if h.options.Mode == adapter.Off {
 		return chain
 	}
 	nodeConfig := deps.ContainerManager.GetNodeConfig()
+	var err error
+	if h.inherited, err = readInheritedPods(nodeConfig.KubeletRootDir, kl.ListPodsFromDisk); err != nil {
+		klog.Background().Error(err, "nodefit cannot tell new pods from those admitted before, so its own checks refuse none")
+	}
+	if !h.recording() {
+		return chain
+	}
 	options := recorder.Options{
 		Dir:      filepath.Join(nodeConfig.KubeletRootDir, "nodefit", "rejections"),
 		MaxFiles: int(h.records), MaxBytes: int64(h.mebis) << 20,

@@ -23,6 +23,9 @@ type Collaborators struct {
 	Preemption kubelet.AdmissionFailureHandler
 	// AdjustAllocatable raises allocatable to cover the devices in use.
 	AdjustAllocatable func(*framework.NodeInfo, *kubelet.PodAdmitAttributes) error
+	// WasAdmitted reports whether an earlier kubelet on the node admitted the
+	// pod. The stock handler has no such collaborator.
+	WasAdmitted func(*v1.Pod) bool
 }
 
 func (c Collaborators) stockHandler() kubelet.PodAdmitHandler {
@@ -38,47 +41,45 @@ type Options struct {
 	Pipeline []lifecycle.Option
 }
 
+// Handler is a predicate handler that can say which rules it went by.
+type Handler interface {
+	kubelet.PodAdmitHandler
+	// OwnChecks returns what held for the admission in hand, whether or not the
+	// chain got as far as this handler. The kubelet admits one pod at a time.
+	OwnChecks(*kubelet.PodAdmitAttributes) OwnChecks
+}
+
 // New returns the predicate handler of a mode. It reads the feature gates, which
 // must have been set by then.
-func New(c Collaborators, options Options) kubelet.PodAdmitHandler {
+func New(c Collaborators, options Options) Handler {
 	if options.Mode == Off {
-		return c.stockHandler()
+		return stockRules{c.stockHandler()}
 	}
 	metrics.Register()
 	if options.Mode == Shadow {
 		// The stock handler has no such check to compare with, so it only warns.
-		return &shadow{kubelet: c, engine: newEngine(false, options.Pipeline)}
+		return stockRules{&shadow{kubelet: c, engine: newEngine(false, options.Pipeline)}}
 	}
-	return &enforcer{kubelet: c, engine: newEngine(options.EnforceWorkloadCapacity, options.Pipeline)}
+	return &enforcer{
+		kubelet: c, engine: newEngine(options.EnforceWorkloadCapacity, options.Pipeline),
+		own: OwnChecks{WorkloadCapacity: options.EnforceWorkloadCapacity, Changed: changedChecks(options.Pipeline)},
+	}
 }
 
-// enforcer lets nodefit decide.
-type enforcer struct {
-	kubelet Collaborators
-	engine  *engine
-}
+// stockRules is a Handler in which the stock handler decides.
+type stockRules struct{ kubelet.PodAdmitHandler }
 
-// Admit kills no pod until the assessment is complete, so the stock handler can
-// always start afresh.
-func (e *enforcer) Admit(ctx context.Context, attrs *kubelet.PodAdmitAttributes) kubelet.PodAdmitResult {
-	found, ok := e.engine.try(ctx, Enforce, attrs, e.kubelet)
-	if !ok {
-		return e.kubelet.stockHandler().Admit(ctx, attrs)
-	}
-	result := found.settle(ctx, attrs, e.kubelet.Preemption)
-	report(klog.FromContext(ctx), Enforce, attrs, found, result)
-	return result
-}
+func (stockRules) OwnChecks(*kubelet.PodAdmitAttributes) OwnChecks { return OwnChecks{} }
 
 // try assesses a pod. It reports false after a panic or an unknown verdict.
-func (e *engine) try(ctx context.Context, mode Mode, attrs *kubelet.PodAdmitAttributes, c Collaborators) (found assessment, ok bool) {
+func (a *admission) try(ctx context.Context, mode Mode) (found assessment, ok bool) {
 	logger := klog.FromContext(ctx)
-	defer metrics.Recover(logger, attrs.Pod)
+	defer metrics.Recover(logger, a.attrs.Pod)
 	start := time.Now()
-	found = e.assess(ctx, attrs, c)
+	found = a.assess(ctx)
 	metrics.Duration.Observe(time.Since(start).Seconds())
 	if found.isUnknown() {
-		reportUnknown(logger, mode, attrs, found)
+		reportUnknown(logger, mode, a.attrs, found)
 		return found, false
 	}
 	return found, true

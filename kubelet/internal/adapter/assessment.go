@@ -16,8 +16,13 @@ type assessment struct {
 	findings []predicates.Finding
 	// refusal is a rejection that preemption is not asked to mend.
 	refusal *kubelet.PodAdmitResult
+	// refusedBy names the check behind refusal, if there is one.
+	refusedBy string
 	// failures are those of the fit checks, for preemption to mend.
 	failures []kubelet.PredicateFailureReason
+	// readmitted says that the pod was admitted before, and that nodefit's own
+	// checks were waived for it. It is set only if some check objected.
+	readmitted bool
 }
 
 func isFitCheck(name string) bool {
@@ -46,16 +51,24 @@ func assessmentOf(findings []predicates.Finding) assessment {
 			description := strings.TrimPrefix(f.Message(), "Predicate "+f.Reason+" failed: ")
 			a.failures = append(a.failures, &kubelet.PredicateFailureError{PredicateName: f.Reason, PredicateDesc: description})
 		case len(a.failures) == 0:
-			a.refusal = rejection(f.Reason, f.Message())
+			a.refusal, a.refusedBy = rejection(f.Reason, f.Message()), f.Check
 			return a
 		}
 	}
 	return a
 }
 
+// objects reports whether the pod, or one that it would preempt, stands to lose.
+func (a assessment) objects() bool { return a.refusal != nil || len(a.failures) > 0 }
+
 // isUnknown is true even beside a rejection, which might not be the first.
 func (a assessment) isUnknown() bool {
 	return slices.ContainsFunc(a.findings, func(f predicates.Finding) bool { return f.Severity == predicates.Unknown })
+}
+
+// overlooksCapacity reports whether the pod lacks workload capacity and is not refused for it.
+func (a assessment) overlooksCapacity() bool {
+	return slices.ContainsFunc(a.findings, func(f predicates.Finding) bool { return isCapacityCheck(f.Check) && f.Severity == predicates.Warning })
 }
 
 func (a assessment) failsOnlyAffinity() bool {
@@ -67,8 +80,9 @@ func (a assessment) failsOnlyAffinity() bool {
 }
 
 // settle offers the failures to preemption, and reports the first that remains.
-func (a assessment) settle(ctx context.Context, attrs *kubelet.PodAdmitAttributes, preemption kubelet.AdmissionFailureHandler) kubelet.PodAdmitResult {
+func (a assessment) settle(ctx context.Context, attrs *kubelet.PodAdmitAttributes, preemption kubelet.AdmissionFailureHandler, log stockLog) kubelet.PodAdmitResult {
 	if a.refusal != nil {
+		log.refusedEarly(attrs.Pod, a.refusal)
 		return *a.refusal
 	}
 	if len(a.failures) == 0 {
@@ -76,18 +90,25 @@ func (a assessment) settle(ctx context.Context, attrs *kubelet.PodAdmitAttribute
 	}
 	remaining, err := preemption.HandleAdmissionFailure(ctx, attrs.Pod, a.failures, attrs.Operation)
 	if err != nil {
+		log.preemptionFailed(attrs.Pod, err)
 		return *rejection(kubelet.UnexpectedAdmissionError, "Unexpected error while attempting to recover from admission failure: "+err.Error())
 	}
 	if len(remaining) == 0 {
 		return kubelet.PodAdmitResult{Admit: true}
 	}
-	switch failure := remaining[0].(type) {
+	result := rejectionFor(remaining[0])
+	log.didNotFit(attrs.Pod, result)
+	return *result
+}
+
+func rejectionFor(failure kubelet.PredicateFailureReason) *kubelet.PodAdmitResult {
+	switch failure := failure.(type) {
 	case *kubelet.InsufficientResourceError:
-		return *rejection(kubelet.InsufficientResourcePrefix+string(failure.ResourceName), failure.Error())
+		return rejection(kubelet.InsufficientResourcePrefix+string(failure.ResourceName), failure.Error())
 	case *kubelet.PredicateFailureError:
-		return *rejection(failure.PredicateName, failure.Error())
+		return rejection(failure.PredicateName, failure.Error())
 	default:
-		return *rejection(kubelet.UnexpectedPredicateFailureType, fmt.Sprintf("GeneralPredicates failed due to %v, which is unexpected.", failure))
+		return rejection(kubelet.UnexpectedPredicateFailureType, fmt.Sprintf("GeneralPredicates failed due to %v, which is unexpected.", failure))
 	}
 }
 

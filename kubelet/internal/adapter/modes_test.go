@@ -27,7 +27,7 @@ func TestStockDecidesAfterAPanic(t *testing.T) {
 		panicked, disagreed := watch(t, panics), watch(t, disagreements)
 		got, log := w.admit(Options{Mode: mode, Pipeline: broken})
 		wantEffects(t, mode, got, stock)
-		if panicked() != 1 || disagreed() != 0 || !strings.Contains(log, `err="bug"`) {
+		if panicked() != 1 || disagreed() != 0 || !strings.Contains(log, `"error"="bug"`) {
 			t.Errorf("%s: %v panics, %v disagreements: %s", mode, panicked(), disagreed(), log)
 		}
 	}
@@ -131,13 +131,14 @@ func TestWorkloadCapacity(t *testing.T) {
 		"advertised":     {enforcing, advertised, ""},
 		"cache is behind": {enforcing, func(w *world) {
 			w.fresh.Status.Allocatable[cores], w.fresh.Status.Capacity = amounts("x=4000")["x"], w.fresh.Status.Allocatable
-		}, warns},
+		}, ""},
 		"API server down":  {enforcing, func(w *world) { w.freshErr = context.DeadlineExceeded }, warns},
 		"without the flag": {Options{Mode: Enforce}, func(*world) {}, warns},
 		"in shadow":        {Options{Mode: Shadow, EnforceWorkloadCapacity: true}, func(*world) {}, warns},
 		"off":              {Options{Mode: Off, EnforceWorkloadCapacity: true}, func(*world) {}, ""},
 		"made-up Node":     {enforcing, func(w *world) { w.cached.ResourceVersion = "" }, warns},
 		"resize":           {enforcing, resizes, warns},
+		"admitted before":  {enforcing, admittedBefore, warns},
 		"static":           {enforcing, func(w *world) { w.pod.Annotations = map[string]string{"kubernetes.io/config.source": "file"} }, warns},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -158,7 +159,7 @@ func TestRejectionIsOneLogLine(t *testing.T) {
 	w := worldWith(requests("cpu=2"), sharesPorts, tainted)
 	w.cached.Spec.Taints = []v1.Taint{{Key: "line\nbreak", Effect: v1.TaintEffectNoExecute}}
 	_, log := w.admit(Options{Mode: Enforce})
-	for _, want := range []string{`pod="ns/new"`, `reason="OutOfcpu"`, "Resources: cpu: ", "HostPorts: ", "Taints: ", `{"cpu":["ns/large=2","ns/small=1"]}`} {
+	for _, want := range []string{`"name"="new"`, `"reason"="OutOfcpu"`, "Resources: cpu: ", "HostPorts: ", "Taints: ", `{"cpu"=["ns/large=2" "ns/small=1"]}`} {
 		if !strings.Contains(log, want) || strings.Count(log, "\n") != 1 {
 			t.Errorf("want one line with %s, got %s", want, log)
 		}

@@ -1,8 +1,6 @@
 package adapter
 
 import (
-	"slices"
-
 	"k8s.io/klog/v2"
 	kubelet "k8s.io/kubernetes/pkg/kubelet/lifecycle"
 
@@ -16,7 +14,7 @@ import (
 // holdersShown is how many holders of each scarce resource the log names.
 const holdersShown = 5
 
-// report counts a verdict, and logs a rejection or missing workload capacity.
+// report counts a verdict, and logs a rejection or what a pod was let off.
 func report(logger klog.Logger, mode Mode, attrs *kubelet.PodAdmitAttributes, found assessment, result kubelet.PodAdmitResult) {
 	defer metrics.Recover(logger, attrs.Pod)
 	if !result.Admit {
@@ -26,7 +24,10 @@ func report(logger klog.Logger, mode Mode, attrs *kubelet.PodAdmitAttributes, fo
 		return
 	}
 	count(mode, attrs, lifecycle.Admit)
-	if slices.ContainsFunc(found.findings, func(f predicates.Finding) bool { return f.Check == predicates.WorkloadCapacity.Name }) {
+	if found.readmitted && len(found.findings) > 0 {
+		logger.Info("nodefit keeps pod that was admitted before", "pod", klog.KObj(attrs.Pod), "mode", mode, "findings", describe(found.findings))
+	}
+	if found.overlooksCapacity() {
 		logger.Info("nodefit admits pod without workload capacity", "pod", klog.KObj(attrs.Pod), "mode", mode, "findings", describe(found.findings))
 	}
 }

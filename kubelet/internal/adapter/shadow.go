@@ -30,11 +30,14 @@ func (s *shadow) compare(ctx context.Context, attrs *kubelet.PodAdmitAttributes,
 	logger := klog.FromContext(ctx)
 	defer metrics.Recover(logger, attrs.Pod)
 	replay := heard.replay()
-	found, ok := s.engine.try(ctx, Shadow, attrs, replay)
+	replay.WasAdmitted = s.kubelet.WasAdmitted
+	// The stock handler has written its own lines.
+	a := admission{engine: s.engine, attrs: attrs, kubelet: replay}
+	found, ok := a.try(ctx, Shadow)
 	if !ok {
 		return
 	}
-	ours := found.settle(ctx, attrs, replay.Preemption)
+	ours := found.settle(ctx, attrs, replay.Preemption, a.stock)
 	report(logger, Shadow, attrs, found, ours)
 
 	// Beside the results, compare all failures: they choose a critical pod's victims.

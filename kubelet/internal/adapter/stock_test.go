@@ -22,6 +22,7 @@ func critical(pairs ...string) change { return func(w *world) { w.pod = critical
 func wantsZone(w *world)              { w.pod.Spec.NodeSelector = map[string]string{"zone": "a"} }
 func zoneIsNew(w *world)              { w.fresh.Labels["zone"] = "a" }
 func resizes(w *world)                { w.operation = kubelet.ResizeOperation }
+func admittedBefore(w *world)         { w.admitted = true }
 func holdsGPU(w *world)               { w.devicesInUse = map[v1.ResourceName]int64{gpu: 1} }
 func devicesFail(w *world)            { w.devicesErr = errors.New("broken") }
 func forOtherOS(w *world)             { w.pod.Spec.OS = &v1.PodOS{Name: "plan9"} }
@@ -140,6 +141,25 @@ func TestFollowsLiveGates(t *testing.T) {
 		featuretesting.SetFeatureGateDuringTest(t, feature.DefaultFeatureGate, features.TaintTolerationComparisonOperators, on)
 		if admitted := likeStock(t, w).result.Admit; admitted != on {
 			t.Errorf("with the gate %v, admitted is %v", on, admitted)
+		}
+	}
+}
+
+func TestLogsWhatStockLogs(t *testing.T) {
+	featuretesting.SetFeatureGateDuringTest(t, feature.DefaultFeatureGate, features.TaintTolerationComparisonOperators, true)
+	for message, w := range map[string]*world{
+		"Predicate failed on Pod":                 worldWith(requests("cpu=2")),
+		"Failed to admit pod":                     worldWith(strictGroups),
+		"Failed to admit pod, unexpected error":   worldWith(critical("cpu=5")),
+		"Cannot get Node info":                    worldWith(func(w *world) { w.cachedErr = errors.New("none") }),
+		"Failed to synchronously fetch node info": worldWith(wantsZone, func(w *world) { w.freshErr = errors.New("down") }),
+		"failed to parse taint value": worldWith(tainted, func(w *world) {
+			w.cached.Spec.Taints[0].Value = "many"
+			w.pod.Spec.Tolerations = []v1.Toleration{{Key: "a", Operator: v1.TolerationOpGt, Value: "1"}}
+		}),
+	} {
+		if lines := likeStock(t, w).stockLines; !strings.Contains(strings.Join(lines, "\n"), message) {
+			t.Errorf("the case is not what it says: for %q, the stock handler logged %q", message, lines)
 		}
 	}
 }

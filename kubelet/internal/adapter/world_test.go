@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-logr/logr/funcr"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -41,6 +42,8 @@ type world struct {
 	pod       *v1.Pod
 	others    []*v1.Pod
 	operation kubelet.Operation
+	// admitted says that the kubelet remembers the pod.
+	admitted bool
 }
 
 // newWorld has a node of 4 CPUs, 3 of them taken.
@@ -64,6 +67,8 @@ type effects struct {
 	result  kubelet.PodAdmitResult
 	fetches int
 	killed  []string
+	// stockLines are the log lines that are not about nodefit.
+	stockLines []string
 }
 
 func (w *world) collaborators(seen *effects) Collaborators {
@@ -92,6 +97,7 @@ func (w *world) collaboratorsOn(cached, fresh *v1.Node, seen *effects) Collabora
 			}
 			return w.devicesErr
 		},
+		WasAdmitted: func(*v1.Pod) bool { return w.admitted },
 	}
 }
 
@@ -99,12 +105,18 @@ func (w *world) attrs() *kubelet.PodAdmitAttributes {
 	return &kubelet.PodAdmitAttributes{Pod: w.pod, OtherPods: w.others, Operation: w.operation}
 }
 
-// admit runs one admission, and returns its effects and its log.
+// admit runs one admission, and returns its effects and nodefit's own log lines.
 func (w *world) admit(options Options) (effects, string) {
 	var seen effects
 	var log strings.Builder
-	ctx := klog.NewContext(context.Background(), textlogger.NewLogger(textlogger.NewConfig(textlogger.Output(&log))))
-	seen.result = New(w.collaborators(&seen), options).Admit(ctx, w.attrs())
+	logger := funcr.New(func(_, line string) {
+		if strings.Contains(line, "nodefit") {
+			log.WriteString(line + "\n")
+		} else {
+			seen.stockLines = append(seen.stockLines, line)
+		}
+	}, funcr.Options{Verbosity: 10})
+	seen.result = New(w.collaborators(&seen), options).Admit(klog.NewContext(context.Background(), logger), w.attrs())
 	return seen, log.String()
 }
 

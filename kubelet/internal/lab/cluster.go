@@ -42,7 +42,7 @@ func start() (*cluster, error) {
 	s.do("certifying the API server", func() error { return c.ca.issue(pki+"apiserver.pem", "kube-apiserver", "system:masters") })
 	s.do("certifying the kubelet's server", func() error { return c.ca.issue(kubeletServingPEM, NodeName) })
 	s.do("certifying the kubelet", func() error {
-		return c.ca.writeKubeconfig(kubeletKubeconfig, kubeletRoot+"/pki/kubelet-client-current.pem", "system:node:"+NodeName, "system:nodes")
+		return c.ca.writeKubeconfig(kubeletKubeconfig, KubeletRoot+"/pki/kubelet-client-current.pem", "system:node:"+NodeName, "system:nodes")
 	})
 	s.do("certifying the administrator", func() error {
 		return c.ca.writeKubeconfig(AdminKubeconfig, pki+"admin.pem", "admin", "system:masters")

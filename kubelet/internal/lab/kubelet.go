@@ -17,13 +17,14 @@ import (
 )
 
 const (
-	kubeletRoot       = "/var/lib/kubelet"
-	kubeletServingPEM = kubeletRoot + "/pki/kubelet-server.pem"
+	// KubeletRoot holds the kubelet's own state.
+	KubeletRoot       = "/var/lib/kubelet"
+	kubeletServingPEM = KubeletRoot + "/pki/kubelet-server.pem"
 	manifestDir       = "/etc/kubernetes/manifests"
 	// ConfigFile is the running kubelet's configuration.
-	ConfigFile = kubeletRoot + "/config.yaml"
+	ConfigFile = KubeletRoot + "/config.yaml"
 	// RecordDir holds the flight recorder's files.
-	RecordDir = kubeletRoot + "/nodefit/rejections"
+	RecordDir = KubeletRoot + "/nodefit/rejections"
 )
 
 // baseConfig keeps the kubelet off the host's cgroups, firewall and folders.

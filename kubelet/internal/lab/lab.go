@@ -37,7 +37,7 @@ func Begin(t *testing.T, kubelet Kubelet) *Lab {
 	if l.kubelet == nil || !reflect.DeepEqual(l.running, kubelet) {
 		l.StopKubelet()
 		// A kubelet will not start on the checkpoints of another policy.
-		l.removeAll(kubeletRoot + "/*_manager_state")
+		l.removeAll(KubeletRoot + "/*_manager_state")
 		l.StartKubelet(kubelet)
 	}
 	l.removeAll(RecordDir + "/*.json")

@@ -56,6 +56,17 @@ func (l *Lab) Resize(pod *v1.Pod) {
 	l.must(err)
 }
 
+// ForgetStatus makes a pod look as if no kubelet had reported on it, as it does
+// while the kubelet's updates wait in line. The kubelet must be stopped.
+func (l *Lab) ForgetStatus(name string) {
+	l.t.Helper()
+	pod, err := l.pods().Get(context.Background(), name, metav1.GetOptions{})
+	l.must(err)
+	pod.Status = v1.PodStatus{Phase: v1.PodPending, QOSClass: pod.Status.QOSClass}
+	_, err = l.pods().UpdateStatus(context.Background(), pod, metav1.UpdateOptions{})
+	l.must(err)
+}
+
 // Delete removes a pod at once. The kubelet hears of that before any later pod.
 func (l *Lab) Delete(name string) {
 	l.t.Helper()

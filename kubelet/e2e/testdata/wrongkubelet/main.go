@@ -1,4 +1,5 @@
-// This kubelet's nodefit overlooks taints, to show that shadow mode notices.
+// This kubelet's nodefit overlooks taints, to show that shadow mode notices. It
+// also has a check of its own, which refuses licensed pods on an unlicensed Node.
 // It builds only against the patched copy of Kubernetes.
 package main
 
@@ -18,7 +19,13 @@ import (
 
 func main() {
 	wrong := predicates.Check{Name: predicates.Taints.Name, Run: func(predicates.Input) []predicates.Finding { return nil }}
-	nodefit := hooks.New(options.ExtraFlags, lifecycle.With(wrong))
-	kubelet.NewPredicateAdmitHandler = nodefit.Predicate
+	added := predicates.Check{Name: "Licence", Run: func(in predicates.Input) []predicates.Finding {
+		if in.Pod.Labels["licensed"] == "" || in.State.Node().Labels["licensed"] != "" {
+			return nil
+		}
+		return []predicates.Finding{predicates.Reject("Unlicensed", "The node has no licence", nil)}
+	}}
+	nodefit := hooks.New(options.ExtraFlags, lifecycle.With(wrong, added))
+	kubelet.NewPredicateAdmitHandler, kubelet.WrapAdmitHandlers = nodefit.Predicate, nodefit.Chain
 	os.Exit(cli.Run(app.NewKubeletCommand(context.Background())))
 }

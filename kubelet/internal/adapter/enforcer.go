@@ -1,0 +1,48 @@
+package adapter
+
+import (
+	"context"
+
+	"k8s.io/klog/v2"
+	kubelet "k8s.io/kubernetes/pkg/kubelet/lifecycle"
+)
+
+// enforcer lets nodefit decide.
+type enforcer struct {
+	kubelet Collaborators
+	engine  *engine
+	own     OwnChecks
+
+	// exempt is the latest admission that was not held to workload capacity.
+	exempt *kubelet.PodAdmitAttributes
+}
+
+// Admit kills no pod until the assessment is complete, so the stock handler can
+// always start afresh.
+func (e *enforcer) Admit(ctx context.Context, attrs *kubelet.PodAdmitAttributes) kubelet.PodAdmitResult {
+	logger := klog.FromContext(ctx)
+	a := admission{engine: e.engine, attrs: attrs, kubelet: e.kubelet, stock: stockLog{logger}}
+	found, ok := a.try(ctx, Enforce)
+	if !ok || found.overlooksCapacity() {
+		e.exempt = attrs
+	}
+	if !ok {
+		return e.kubelet.stockHandler().Admit(ctx, attrs)
+	}
+
+	var result kubelet.PodAdmitResult
+	if found.readmitted && found.objects() {
+		// Neither a bug of ours nor a fork's stricter form of a check may end a running pod.
+		result = e.kubelet.stockHandler().Admit(ctx, attrs)
+	} else {
+		result = found.settle(ctx, attrs, e.kubelet.Preemption, a.stock)
+	}
+	report(logger, Enforce, attrs, found, result)
+	return result
+}
+
+func (e *enforcer) OwnChecks(attrs *kubelet.PodAdmitAttributes) OwnChecks {
+	own := e.own
+	own.WorkloadCapacity = own.WorkloadCapacity && attrs != e.exempt
+	return own
+}

@@ -1,0 +1,122 @@
+package adapter
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/predicates"
+)
+
+func always(finding predicates.Finding) func(predicates.Input) []predicates.Finding {
+	return func(predicates.Input) []predicates.Finding { return []predicates.Finding{finding} }
+}
+
+var (
+	refuses = always(predicates.Reject("Refused", "no", nil))
+	veto    = lifecycle.With(predicates.Check{Name: "Veto", Run: refuses})
+)
+
+func TestOwnChecksEndNoAdmittedPod(t *testing.T) {
+	shortage := predicates.Finding{Severity: predicates.Rejection, Evidence: predicates.Shortage{Resource: "cpu", Requested: 2000, Used: 4000, Allocatable: 4000}}
+	undecided := lifecycle.With(predicates.Check{Name: "Undecided", Run: always(predicates.Finding{Severity: predicates.Unknown})})
+	lax := lifecycle.Without(predicates.Taints)
+	for name, test := range map[string]struct {
+		options Options
+		change  change
+	}{
+		"workload capacity":      {Options{EnforceWorkloadCapacity: true}, requests(cores + "=100")},
+		"added check":            {Options{Pipeline: []lifecycle.Option{veto}}, func(*world) {}},
+		"stricter early check":   {Options{Pipeline: replacing(predicates.Check{Name: predicates.OSField.Name}, refuses)}, func(*world) {}},
+		"stricter fit check":     {Options{Pipeline: replacing(predicates.Taints, refuses)}, func(*world) {}},
+		"stricter sums preempt":  {Options{Pipeline: replacing(predicates.Resources, always(shortage))}, critical("cpu=1")},
+		"added beside a lax one": {Options{Pipeline: []lifecycle.Option{veto, lax}}, tainted},
+		"undecided beside lax":   {Options{Pipeline: []lifecycle.Option{undecided, lax}}, tainted},
+		"stricter after a fetch": {Options{Pipeline: replacing(predicates.Taints, func(in predicates.Input) []predicates.Finding {
+			if in.State.Node().Labels["zone"] == "" {
+				return nil
+			}
+			return refuses(in)
+		})}, func(w *world) { wantsZone(w); zoneIsNew(w) }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			test.options.Mode = Enforce
+			if got, _ := worldWith(test.change).admit(test.options); got.result.Admit && len(got.killed) == 0 {
+				t.Errorf("a new pod is let through: %+v", got)
+			}
+			for trace, known := range map[string]change{"kubelet": admittedBefore, "status": func(w *world) { w.pod.Status.Phase = v1.PodRunning }} {
+				got, log := worldWith(test.change, known).admit(test.options)
+				if !got.result.Admit || len(got.killed) > 0 || !strings.Contains(log, "admitted before") && !strings.Contains(log, "without workload capacity") {
+					t.Errorf("known to the %s: %+v: %s", trace, got, log)
+				}
+			}
+		})
+	}
+}
+
+func TestStockChecksStillEndAnAdmittedPod(t *testing.T) {
+	for _, change := range []change{requests("cpu=2", cores+"=100"), critical("cpu=2"), forOtherOS, tainted} {
+		w := worldWith(change, admittedBefore)
+		stock, _ := w.admit(Options{Mode: Off})
+		for _, mode := range []Mode{Enforce, Shadow} {
+			disagreed := watch(t, disagreements)
+			got, log := w.admit(Options{Mode: mode, EnforceWorkloadCapacity: true, Pipeline: []lifecycle.Option{veto}})
+			wantEffects(t, mode, got, stock)
+			if disagreed() != 0 {
+				t.Errorf("%s: %s", mode, log)
+			}
+		}
+	}
+}
+
+func TestStockHasTheLastWordOnAnAdmittedPod(t *testing.T) {
+	w := worldWith(admittedBefore)
+	mistaken := New(w.collaborators(&effects{}), Options{Mode: Enforce}).(*enforcer)
+	mistaken.engine.pipeline = predicatePipeline(replacing(predicates.Taints, refuses)...)
+	if result := mistaken.Admit(quiet(t), w.attrs()); !result.Admit {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestAddedChecksDeferAResize(t *testing.T) {
+	if got, _ := worldWith(resizes, admittedBefore).admit(Options{Mode: Enforce, Pipeline: []lifecycle.Option{veto}}); got.result.Reason != "Refused" {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestOwnChecksAreThoseThatHeld(t *testing.T) {
+	enforcing := Options{Mode: Enforce, EnforceWorkloadCapacity: true}
+	tooLarge := requests("cpu=2", cores+"=100")
+	fork := slices.Concat([]lifecycle.Option{veto, lifecycle.Without(predicates.HostPorts)}, replacing(predicates.Taints, refuses))
+	for name, test := range map[string]struct {
+		options Options
+		world   *world
+		want    OwnChecks
+	}{
+		"enforced":         {enforcing, worldWith(tooLarge), OwnChecks{WorkloadCapacity: true}},
+		"beside the point": {enforcing, worldWith(requests("cpu=2"), admittedBefore), OwnChecks{WorkloadCapacity: true}},
+		"no flag":          {Options{Mode: Enforce}, worldWith(tooLarge), OwnChecks{}},
+		"admitted before":  {enforcing, worldWith(tooLarge, admittedBefore), OwnChecks{}},
+		"API server down":  {enforcing, worldWith(tooLarge, func(w *world) { w.freshErr = context.DeadlineExceeded }), OwnChecks{}},
+		"left to stock":    {enforcing, worldWith(requests("cpu=10E", cores+"=100")), OwnChecks{}},
+		"shadow":           {Options{Mode: Shadow, EnforceWorkloadCapacity: true, Pipeline: fork}, worldWith(tooLarge), OwnChecks{}},
+		"fork":             {Options{Mode: Enforce, Pipeline: fork}, newWorld(), OwnChecks{Changed: []string{"Veto", "Taints", "HostPorts"}}},
+		"fork panics": {Options{Mode: Enforce, Pipeline: replacing(predicates.Taints, func(predicates.Input) []predicates.Finding { panic("bug") })},
+			newWorld(), OwnChecks{Changed: []string{"(unnamed)"}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h, attrs := New(test.world.collaborators(&effects{}), test.options), test.world.attrs()
+			h.Admit(quiet(t), attrs)
+			if got := h.OwnChecks(attrs); got.WorkloadCapacity != test.want.WorkloadCapacity || !slices.Equal(got.Changed, test.want.Changed) {
+				t.Errorf("got %+v", got)
+			}
+			if next := h.OwnChecks(test.world.attrs()); test.options.Mode == Enforce && next.WorkloadCapacity != test.options.EnforceWorkloadCapacity {
+				t.Errorf("the next pod gets %+v", next)
+			}
+		})
+	}
+}
