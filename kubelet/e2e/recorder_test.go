@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefit/nodefit/kubelet/internal/lab"
 )
@@ -65,6 +66,56 @@ topologyManagerPolicy: single-numa-node`})
 		if info, err := os.Stat(record); err != nil || info.Mode() != 0o600 {
 			t.Errorf("%s: %v, %v", record, info, err)
 		}
+	}
+}
+
+func TestRecordKeepsTheKubeletsSettings(t *testing.T) {
+	l := lab.Begin(t, enforcing)
+	wantReplay := func(pod *v1.Pod, reason string) {
+		t.Helper()
+		rejected := l.AwaitVerdict(l.Create(pod).Name)
+		if err := l.Check(pod, "--state", awaitRecord(t, l, pod.Name)).Verify(rejected); err != nil || rejected.Status.Reason != reason {
+			t.Errorf("pod %s has the reason %q, want %s: %v", pod.Name, rejected.Status.Reason, reason, err)
+		}
+	}
+	wantReplay(lab.Pod("enforced", cores+"=100", "cpu=17"), "WorkloadCapacityMissing")
+	// The flag has no effect in shadow mode, so it must have none on the record.
+	l.StartKubelet(lab.Kubelet{Flags: append([]string{"--nodefit-mode=shadow"}, enforcing.Flags...)})
+	wantReplay(lab.Pod("shadowed", cores+"=100", "cpu=17"), "OutOfcpu")
+}
+
+func TestPruningTouchesOnlyRecords(t *testing.T) {
+	l := lab.Begin(t, enforcing)
+	refuse := func(name string) string { return awaitRecord(t, l, l.Create(lab.Pod(name, "cpu=17")).Name) }
+	first := refuse("first")
+	// This is more than all records together may take.
+	const size = 33 << 20
+	dump := filepath.Join(lab.RecordDir, "pods.json")
+	if err := os.WriteFile(dump, make([]byte, size), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	second := refuse("second")
+	refuse("third") // by now the pruning for the second is over
+	for _, path := range []string{dump, first, second} {
+		if _, err := os.Stat(path); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestPodsLostAtOnceAreAllRecorded(t *testing.T) {
+	const count = 14
+	l := lab.Begin(t, enforcing)
+	l.StopKubelet()
+	for i := range count {
+		l.Create(with(lab.Pod(fmt.Sprint("replica-", i), "cpu=17"), func(p *v1.Pod) {
+			p.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "replica", UID: "replica", Controller: new(true)}}
+		}))
+	}
+	l.StartKubelet(enforcing)
+	awaitRecord(t, l, l.Create(lab.Pod("last", "cpu=17")).Name) // records are written in order
+	if records := recordsOf(t, "replica-*"); len(records) != count {
+		t.Errorf("%d pods left the records %q", count, records)
 	}
 }
 

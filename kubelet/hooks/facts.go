@@ -31,6 +31,10 @@ func hostFacts(kl *kubelet.Kubelet, cfg *config.KubeletConfiguration, node cm.No
 	facts.Config = configOf(cfg, node)
 	facts.CgroupVersion = node.CgroupVersion
 	facts.AppArmor = new(apparmor.NewValidator().ValidateHost() == nil)
+	// After a reboot, the Node names the earlier kernel until its status is next written.
+	if versions, err := kl.GetVersionInfo(); err == nil {
+		facts.KernelVersion = versions.KernelVersion
+	}
 	info, err := kl.GetCachedMachineInfo()
 	if err == nil {
 		facts.Machine, err = machineOf(info)

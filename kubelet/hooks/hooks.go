@@ -78,6 +78,7 @@ func (h *Hooks) Chain(kl *kubelet.Kubelet, cfg *config.KubeletConfiguration, dep
 		Dir:      filepath.Join(nodeConfig.KubeletRootDir, "nodefit", "rejections"),
 		MaxFiles: int(h.records), MaxBytes: int64(h.mebis) << 20,
 		Facts: hostFacts(kl, cfg, nodeConfig), Nodes: &h.nodes, Managers: deps.ContainerManager, DeviceCheckpoint: deviceCheckpoint,
+		OwnChecks: h.predicate.OwnChecks,
 	}
 	if deps.KubeClient != nil {
 		options.ListedNode = kl.GetNode

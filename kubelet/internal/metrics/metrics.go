@@ -22,7 +22,7 @@ var (
 	Panics = metrics.NewCounter(counter("panics_total", "Panics in nodefit that were recovered."))
 	// Records counts what became of the flight recorder's records.
 	Records = metrics.NewCounterVec(counter("rejection_records_total",
-		"Records of rejections, by result: written, dropped (the queue was full) or failed."),
+		"Records of rejections, by result: written, dropped (the queue was full, or a controller loops) or failed."),
 		[]string{"result"})
 	// Duration is the latency of a verdict.
 	Duration = metrics.NewHistogram(&metrics.HistogramOpts{

@@ -6,7 +6,6 @@ package recorder
 import (
 	"bytes"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -17,12 +16,13 @@ import (
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/snapshot"
+	"github.com/nodefit/nodefit/kubelet/internal/adapter"
 	"github.com/nodefit/nodefit/kubelet/internal/metrics"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
-// queueLength covers a restart that rejects every pod of a default node.
-const queueLength = 128
+// queueLength covers a restart that rejects every pod of a large node.
+const queueLength = 512
 
 // The results that metrics.Records counts.
 const (
@@ -46,6 +46,8 @@ type Options struct {
 	Managers   Managers
 	// DeviceCheckpoint is the path of the device manager's checkpoint.
 	DeviceCheckpoint string
+	// OwnChecks returns the rules, beside the stock ones, that held for an admission.
+	OwnChecks func(*lifecycle.PodAdmitAttributes) adapter.OwnChecks
 }
 
 // Recorder is an admit handler that stands for the whole chain.
@@ -65,12 +67,16 @@ type moment struct {
 	node     *v1.Node
 	others   []*v1.Pod
 	holdings *nodestate.Checkpoints
+	own      adapter.OwnChecks
 }
 
 // New returns a Recorder around chain. It writes nothing until Run is called.
 func New(options Options, chain []lifecycle.PodAdmitHandler) *Recorder {
 	metrics.Register()
-	return &Recorder{options: options, chain: chain, queue: make(chan moment, queueLength), store: newStore(options)}
+	return &Recorder{
+		options: options, chain: chain, queue: make(chan moment, queueLength),
+		store: newStore(options), loops: throttle{maxBatch: options.MaxFiles / 2},
+	}
 }
 
 // Admit returns the chain's first rejection. The kubelet admits one pod at a time.
@@ -91,15 +97,17 @@ func (r *Recorder) Admit(ctx context.Context, attrs *lifecycle.PodAdmitAttribute
 func (r *Recorder) capture(ctx context.Context, attrs *lifecycle.PodAdmitAttributes, result lifecycle.PodAdmitResult) {
 	logger := klog.FromContext(ctx)
 	defer metrics.Recover(logger, attrs.Pod)
-	if len(r.queue) == cap(r.queue) || !r.loops.allows(attrs.Pod, result.Reason) { // spare a flood the copying
+	now := time.Now()
+	if len(r.queue) == cap(r.queue) || !r.loops.allows(attrs.Pod, result.Reason, now) { // spare a flood the copying
 		metrics.Records.WithLabelValues(dropped).Inc()
 		return
 	}
 	node := r.options.Nodes.latest(ctx, r.options.ListedNode)
 	m := moment{
-		time: time.Now(), pod: attrs.Pod, result: result, others: slices.Clone(attrs.OtherPods),
+		time: now, pod: attrs.Pod, result: result, others: slices.Clone(attrs.OtherPods),
 		node:     node.DeepCopy(), // the stock handler writes to its labels
 		holdings: holdingsOf(logger, r.options.Managers, attrs.OtherPods),
+		own:      r.options.OwnChecks(attrs),
 	}
 	select {
 	case r.queue <- m:
@@ -131,26 +139,26 @@ func (r *Recorder) save(logger klog.Logger, m moment) {
 
 	if m.node == nil {
 		m.node = &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.pod.Spec.NodeName}}
-		facts.Unreadable = map[nodestate.Source]string{nodestate.SourceNode: "the kubelet had no Node yet"}
-		maps.Copy(facts.Unreadable, r.options.Facts.Unreadable)
+		markUnreadable(&facts, "the kubelet had no Node yet", nodestate.SourceNode)
 	}
-	addImpliedConditions(m.node, m.result)
+	correctNode(m, facts)
+	doubtHoldings(m, &facts)
 
 	var record bytes.Buffer
 	err := snapshot.WriteRejection(&record, inventory.Rejection{
 		Time: m.time, Pod: m.pod, Reason: m.result.Reason, Message: m.result.Message, State: nodestate.Verbatim(m.node, m.others, facts),
+		EnforcesWorkloadCapacity: m.own.WorkloadCapacity, AddedChecks: m.own.Changed,
 	})
 	if err == nil {
-		err = r.store.add(fileName(m.time, m.pod), record.Bytes())
+		err = r.store.add(labelOf(m.time, m.pod), record.Bytes())
 	}
 	if err != nil {
-		fail(logger, m.pod, err)
+		logger.Error(err, "Failed to record a rejection", "pod", klog.KObj(m.pod))
+		metrics.Records.WithLabelValues(failed).Inc()
 		return
 	}
+	if err := r.store.prune(); err != nil {
+		logger.Error(err, "Failed to delete old records of rejections")
+	}
 	metrics.Records.WithLabelValues(written).Inc()
-}
-
-func fail(logger klog.Logger, pod *v1.Pod, err error) {
-	logger.Error(err, "Failed to record a rejection", "pod", klog.KObj(pod))
-	metrics.Records.WithLabelValues(failed).Inc()
 }

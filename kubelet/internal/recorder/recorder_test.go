@@ -19,6 +19,7 @@ import (
 	"k8s.io/kubernetes/pkg/kubelet/lifecycle"
 
 	"github.com/nodefit/nodefit/internal/source"
+	"github.com/nodefit/nodefit/kubelet/internal/adapter"
 	"github.com/nodefit/nodefit/kubelet/internal/metrics"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -82,6 +83,7 @@ func newRig(t *testing.T, chain ...lifecycle.PodAdmitHandler) *rig {
 		Dir: t.TempDir(), MaxFiles: 10, MaxBytes: 1 << 20,
 		ListedNode: func(ctx context.Context) (*v1.Node, error) { return get(ctx, true) },
 		Nodes:      nodes, Managers: generous{}, DeviceCheckpoint: filepath.Join(t.TempDir(), "checkpoint"),
+		OwnChecks: func(*lifecycle.PodAdmitAttributes) adapter.OwnChecks { return adapter.OwnChecks{} },
 	}, chain)}
 }
 
@@ -197,10 +199,11 @@ func TestFloodOnAHungDisk(t *testing.T) {
 	r := newRig(t, handler(rejects))
 	lost, saved := watch(t, dropped), watch(t, written)
 	hung, release, stopped := make(chan struct{}, flood), make(chan struct{}), make(chan struct{})
-	r.store.write = func(path string, data []byte) error {
+	r.store.write = func(file *os.File, data []byte) error {
 		hung <- struct{}{}
 		<-release
-		return os.WriteFile(path, data, 0o600)
+		_, err := file.Write(data)
+		return err
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	go func() {
@@ -229,7 +232,7 @@ func TestRecordingResumesAfterAFullDisk(t *testing.T) {
 	r.store.write = fillsUp
 	r.mustReject()
 	r.drain()
-	r.store.wantNames(t)
+	r.store.wantOnly(t)
 
 	r.store.write = writeDurably
 	r.mustReject()
@@ -266,13 +269,5 @@ func TestALoopingControllerIsThrottled(t *testing.T) {
 	r.mustReject()
 	if len(r.queue) != loopBurst+1 {
 		t.Errorf("%d records are queued, want %d of the loop and one other", len(r.queue), loopBurst)
-	}
-}
-
-func TestPressureIsRecordedBeforeTheNodeShowsIt(t *testing.T) {
-	node := &v1.Node{Status: v1.NodeStatus{Conditions: []v1.NodeCondition{{Type: v1.NodeDiskPressure, Status: v1.ConditionFalse}}}}
-	addImpliedConditions(node, lifecycle.PodAdmitResult{Reason: "Evicted", Message: "The node had condition: [DiskPressure]. "})
-	if diff := cmp.Diff([]v1.NodeCondition{{Type: v1.NodeDiskPressure, Status: v1.ConditionTrue}}, node.Status.Conditions); diff != "" {
-		t.Error(diff)
 	}
 }

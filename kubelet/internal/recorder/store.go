@@ -1,95 +1,110 @@
 package recorder
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
-	"strings"
-	"time"
-
-	v1 "k8s.io/api/core/v1"
 )
 
-const (
-	extension = ".json"
-	// partialName is the file being written. Readers pass over it, and the next
-	// record replaces one that a crash left.
-	partialName = ".partial"
-	// maxLabel keeps a file's name within the 255 bytes that file systems allow.
-	maxLabel = 200
-)
+// partialPattern names a file that is being written. Readers pass over it.
+const partialPattern = ".nodefit-*.partial"
 
-// store is a bounded folder of records. It keeps no state, so that anyone may
-// delete records, or the folder, at any time.
+var isPartial = regexp.MustCompile(`^\.nodefit-\d+\.partial$`).MatchString
+
+// store is a bounded set of records in a folder, whose other files it neither
+// counts nor touches. It keeps no state, so that anyone may delete records, or
+// the folder, at any time.
 type store struct {
 	dir      string
 	maxFiles int
 	maxBytes int64
-	write    func(path string, data []byte) error
+	write    func(file *os.File, data []byte) error
+	remove   func(path string) error
 }
 
 func newStore(options Options) store {
-	return store{dir: options.Dir, maxFiles: options.MaxFiles, maxBytes: options.MaxBytes, write: writeDurably}
+	return store{dir: options.Dir, maxFiles: options.MaxFiles, maxBytes: options.MaxBytes, write: writeDurably, remove: os.Remove}
 }
 
-// fileName sorts by time.
-func fileName(at time.Time, pod *v1.Pod) string {
-	label := url.PathEscape(pod.Namespace + "_" + pod.Name)
-	return at.UTC().Format("20060102T150405.000000000Z") + "_" + label[:min(len(label), maxLabel)] + extension
+type storedRecord struct {
+	name   string
+	serial uint64
+	size   int64
 }
 
-// add saves a record whole or not at all. Older records go only once the new
-// one is on disk, so that a full disk does not cost the earlier ones.
-func (s store) add(name string, record []byte) error {
-	if size := int64(len(record)); size > s.maxBytes {
+// add saves a record whole or not at all. It deletes no other, so that a full
+// disk does not cost the earlier ones.
+func (s store) add(label string, record []byte) error {
+	size := int64(len(record))
+	if size > s.maxBytes {
 		return fmt.Errorf("the record has %d bytes, and the limit for all records is %d", size, s.maxBytes)
 	}
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
 	}
-	partial := filepath.Join(s.dir, partialName)
-	defer os.Remove(partial)
-	if err := s.write(partial, record); err != nil {
-		return err
-	}
-	if err := s.prune(s.maxFiles-1, s.maxBytes-int64(len(record))); err != nil {
-		return err
-	}
-	return os.Rename(partial, filepath.Join(s.dir, name))
-}
-
-// prune keeps the newest records that fit the limits.
-func (s store) prune(files int, bytes int64) error {
-	entries, err := os.ReadDir(s.dir)
+	earlier, _, err := s.list()
 	if err != nil {
 		return err
 	}
-	for _, entry := range slices.Backward(entries) {
-		if !entry.Type().IsRegular() || !strings.HasSuffix(entry.Name(), extension) {
+	serial := uint64(1)
+	if len(earlier) > 0 {
+		serial += earlier[0].serial
+	}
+	partial, err := os.CreateTemp(s.dir, partialPattern)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(partial.Name())
+	if err := errors.Join(s.write(partial, record), partial.Close()); err != nil {
+		return err
+	}
+	return os.Rename(partial.Name(), filepath.Join(s.dir, fileName(serial, label, size)))
+}
+
+// prune deletes what a crash left, and all but the newest records that fit the
+// limits. It goes on past a file that it cannot delete.
+func (s store) prune() error {
+	records, surplus, err := s.list()
+	var bytes int64
+	for i, record := range records {
+		if bytes += record.size; i >= s.maxFiles || bytes > s.maxBytes {
+			surplus = append(surplus, record.name)
+		}
+	}
+	for _, name := range surplus {
+		if cause := s.remove(filepath.Join(s.dir, name)); !errors.Is(cause, fs.ErrNotExist) {
+			err = errors.Join(err, cause)
+		}
+	}
+	return err
+}
+
+// list returns the store's own files, with the newest record first.
+func (s store) list() (records []storedRecord, partials []string, err error) {
+	entries, err := os.ReadDir(s.dir)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		info, err := entry.Info()
-		if err == nil {
-			if files, bytes = files-1, bytes-info.Size(); files < 0 || bytes < 0 {
-				err = os.Remove(filepath.Join(s.dir, entry.Name()))
-			}
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
+		if serial, ok := serialOf(entry.Name(), info.Size()); ok {
+			records = append(records, storedRecord{entry.Name(), serial, info.Size()})
+		} else if isPartial(entry.Name()) {
+			partials = append(partials, entry.Name())
 		}
 	}
-	return nil
+	slices.SortFunc(records, func(a, b storedRecord) int { return cmp.Compare(b.serial, a.serial) })
+	return records, partials, err
 }
 
-func writeDurably(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
+func writeDurably(file *os.File, data []byte) error {
+	if _, err := file.Write(data); err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Sync(), file.Close())
+	return file.Sync()
 }
