@@ -14,7 +14,8 @@ import (
 type OwnChecks struct {
 	// WorkloadCapacity says that missing workload capacity is a rejection.
 	WorkloadCapacity bool
-	// Changed names the checks that a fork has added, replaced or removed.
+	// Changed names the checks that a fork has added, replaced or removed. The
+	// last two are marked, so that no reader takes them for the stock checks.
 	Changed []string
 }
 
@@ -63,14 +64,19 @@ func changedChecks(options []lifecycle.Option) (names []string) {
 		return names
 	}
 
+	stock, kept := namesIn(), namesIn(options...)
 	var withoutStock []lifecycle.Option
-	var removed []string
-	kept := namesIn(options...)
-	for _, name := range namesIn() {
+	for _, name := range stock {
 		withoutStock = append(withoutStock, lifecycle.Without(predicates.Check{Name: name}))
 		if !slices.Contains(kept, name) {
-			removed = append(removed, name)
+			names = append(names, name+" (removed)")
 		}
 	}
-	return append(namesIn(append(withoutStock, options...)...), removed...)
+	for _, name := range namesIn(append(withoutStock, options...)...) {
+		if slices.Contains(stock, name) {
+			name += " (replaced)"
+		}
+		names = append(names, name)
+	}
+	return names
 }

@@ -104,7 +104,7 @@ func TestOwnChecksAreThoseThatHeld(t *testing.T) {
 		"API server down":  {enforcing, worldWith(tooLarge, func(w *world) { w.freshErr = context.DeadlineExceeded }), OwnChecks{}},
 		"left to stock":    {enforcing, worldWith(requests("cpu=10E", cores+"=100")), OwnChecks{}},
 		"shadow":           {Options{Mode: Shadow, EnforceWorkloadCapacity: true, Pipeline: fork}, worldWith(tooLarge), OwnChecks{}},
-		"fork":             {Options{Mode: Enforce, Pipeline: fork}, newWorld(), OwnChecks{Changed: []string{"Veto", "Taints", "HostPorts"}}},
+		"fork":             {Options{Mode: Enforce, Pipeline: fork}, newWorld(), OwnChecks{Changed: []string{"HostPorts (removed)", "Veto", "Taints (replaced)"}}},
 		"fork panics": {Options{Mode: Enforce, Pipeline: replacing(predicates.Taints, func(predicates.Input) []predicates.Finding { panic("bug") })},
 			newWorld(), OwnChecks{Changed: []string{"(unnamed)"}}},
 	} {
