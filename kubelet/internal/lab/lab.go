@@ -59,6 +59,7 @@ func (l *Lab) reset() {
 		return l.kubeletHasNoPods()
 	})
 	l.DeleteAll()
+	l.awaitCleanup()
 	l.restoreNode()
 }
 
@@ -101,7 +102,8 @@ func (l *Lab) StartAPIServer() {
 	l.must(l.startAPIServer())
 }
 
-// DeleteAll deletes the namespace default's pods, at once.
+// DeleteAll deletes the namespace default's pods, at once. The kubelet hears of
+// that before any later pod.
 func (l *Lab) DeleteAll() {
 	l.t.Helper()
 	l.must(l.pods().DeleteCollection(context.Background(), *metav1.NewDeleteOptions(0), metav1.ListOptions{}))

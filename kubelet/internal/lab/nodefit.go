@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/note"
 )
 
 // Nodefit runs bin/nodefit on the node, with no kubeconfig but the kubelet's
@@ -47,13 +49,14 @@ func (l *Lab) Check(pod *v1.Pod, args ...string) Prediction {
 	return answer.Results[0]
 }
 
-// Predict runs `nodefit check` on the node, with what that alone can read.
+// Predict runs `nodefit check` on the node, with what that alone can read. It
+// vouches that a pod which the API server lacks is deleted, whatever files remain.
 func (l *Lab) Predict(pod *v1.Pod, args ...string) Prediction {
 	l.t.Helper()
 	if slices.Contains(l.running.Flags, "--enforce-workload-capacity") {
 		args = append(args, "--enforce-workload-capacity")
 	}
-	return l.Check(pod, append(args, "--host-root", "/")...)
+	return l.Check(pod, append(args, "--host-root", "/", "--assume", string(note.UnlistedPods))...)
 }
 
 // Submit creates a pod and returns it as the kubelet has judged it. It fails

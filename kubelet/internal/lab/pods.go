@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
@@ -67,10 +68,37 @@ func (l *Lab) ForgetStatus(name string) {
 	l.must(err)
 }
 
-// Delete removes a pod at once. The kubelet hears of that before any later pod.
+// Delete removes a pod at once, and returns when a running kubelet has cleared it away.
 func (l *Lab) Delete(name string) {
 	l.t.Helper()
 	l.must(l.pods().Delete(context.Background(), name, *metav1.NewDeleteOptions(0)))
+	l.awaitCleanup()
+}
+
+// awaitCleanup waits until no deleted pod has a folder. Till then, nodefit cannot
+// tell such a pod from one that is missing from its input.
+func (l *Lab) awaitCleanup() {
+	l.t.Helper()
+	if l.kubelet == nil {
+		return
+	}
+	l.Eventually(func() error {
+		// A static pod's UID is a hash, with no hyphen.
+		folders, err := filepath.Glob(KubeletRoot + "/pods/*-*")
+		if err != nil {
+			return err
+		}
+		pods, err := l.Client.CoreV1().Pods(metav1.NamespaceAll).List(context.Background(), metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		for _, folder := range folders {
+			if !slices.ContainsFunc(pods.Items, func(pod v1.Pod) bool { return string(pod.UID) == filepath.Base(folder) }) {
+				return fmt.Errorf("the kubelet still has %s", folder)
+			}
+		}
+		return nil
+	})
 }
 
 // Pods returns the pods of the namespace default.
