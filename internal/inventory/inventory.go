@@ -42,10 +42,6 @@ type Rejection struct {
 	Time            time.Time
 	Pod             *v1.Pod
 	Reason, Message string
-	// EnforcesWorkloadCapacity says that the kubelet ran with --enforce-workload-capacity.
-	EnforcesWorkloadCapacity bool
-	// AddedChecks names the checks that were linked into that kubelet beside the stock ones.
-	AddedChecks []string
 	// State is the node as the kubelet saw it then.
 	State *nodestate.State
 }

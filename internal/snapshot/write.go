@@ -100,12 +100,9 @@ func (e *encoder) marshal(value any) json.RawMessage {
 }
 
 func (e *encoder) rejection(r inventory.Rejection) {
-	facts := *r.State.Facts()
-	facts.EnforcesWorkloadCapacity = facts.EnforcesWorkloadCapacity || r.EnforcesWorkloadCapacity
-	facts.AddedChecks = append(facts.AddedChecks, r.AddedChecks...)
 	e.item(e.marshal(rejection{
 		TypeMeta: typeOf(rejectionKind), Time: r.Time.UTC(), Reason: r.Reason, Message: r.Message,
-		Pod: e.object(r.Pod), Node: e.object(r.State.Node()), Pods: e.pods(r.State.Pods()), Facts: e.facts(facts),
+		Pod: e.object(r.Pod), Node: e.object(r.State.Node()), Pods: e.pods(r.State.Pods()), Facts: e.facts(*r.State.Facts()),
 	}))
 }
 

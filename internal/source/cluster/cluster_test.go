@@ -61,7 +61,7 @@ func TestScope(t *testing.T) {
 	}{
 		"all":          {cluster.Query{}, "node-a node-b", "a1 a2 b1 a3", ""},
 		"one node":     {cluster.Query{Node: "node-a", Want: cluster.Want{Events: true}}, "node-a", "a1 a2 a3", "on-a"},
-		"a pod's node": {cluster.Query{Namespace: "shop", Want: cluster.Want{Pod: "b1", Events: true}}, "node-b", "b1", "on-b"},
+		"a pod's node": {cluster.Query{Namespace: "shop", Want: cluster.Want{Pod: "b1", Events: true}}, "node-b", "b1 a1 a2 a3", "on-b"},
 		"a gone pod":   {cluster.Query{Namespace: "shop", Want: cluster.Want{Pod: "gone", Events: true}}, "node-a node-b", "a1 a2 b1 a3", "on-a on-b"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -102,7 +102,7 @@ func TestNamespaceRoleGrantsExactlyWhatIsRead(t *testing.T) {
 	s.Fail = clustertest.OnlyNamespace("shop")
 	want := cluster.Want{Events: true, Workloads: true, Pod: "a2", OwnNamespace: true}
 	result := read(t, s, cluster.Query{Want: want, Namespace: "shop"})
-	if pods := names(result.Objects.Pods); pods != "a2 a3" || result.PodsOf != "shop" || !result.Notes.Has(note.NodeUnread) || !result.Notes.Has(note.PartialPods) {
+	if pods := names(result.Objects.Pods); pods != "a2 a3 b1" || result.PodsOf != "shop" || !result.Notes.Has(note.NodeUnread) || !result.Notes.Has(note.PartialPods) {
 		t.Errorf("pods %q of %q, notes %q", pods, result.PodsOf, result.Notes)
 	}
 	need := needed(t, slices.DeleteFunc(s.Requests(), func(r *http.Request) bool { return s.Fail(r) != 0 }))

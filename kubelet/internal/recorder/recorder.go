@@ -131,6 +131,7 @@ func (r *Recorder) Run(ctx context.Context) {
 func (r *Recorder) save(logger klog.Logger, m moment) {
 	defer metrics.Recover(logger, m.pod)
 	facts := r.options.Facts
+	facts.EnforcesWorkloadCapacity, facts.AddedChecks = m.own.WorkloadCapacity, m.own.Changed
 	facts.Checkpoints = m.holdings
 	facts.Checkpoints.Allocations = allocationsOf(m.others)
 	if err := addEmptyPools(m.holdings, r.options.DeviceCheckpoint); err != nil {
@@ -147,7 +148,6 @@ func (r *Recorder) save(logger klog.Logger, m moment) {
 	var record bytes.Buffer
 	err := snapshot.WriteRejection(&record, inventory.Rejection{
 		Time: m.time, Pod: m.pod, Reason: m.result.Reason, Message: m.result.Message, State: nodestate.Verbatim(m.node, m.others, facts),
-		EnforcesWorkloadCapacity: m.own.WorkloadCapacity, AddedChecks: m.own.Changed,
 	})
 	if err == nil {
 		err = r.store.add(labelOf(m.time, m.pod), record.Bytes())
