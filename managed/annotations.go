@@ -20,6 +20,9 @@ const (
 	sourceAnnotation  = "kubernetes.io/config.source"
 )
 
+// OptsIn reports whether pod names a workload type, as one that asks to be partitioned does.
+func OptsIn(pod *v1.Pod) bool { return len(suffixes(pod, targetPrefix)) > 0 }
+
 // IsRewritten reports whether pod's cpu requests have already been exchanged
 // for cores, as in a pod exported from a partitioned cluster.
 func IsRewritten(pod *v1.Pod) bool {

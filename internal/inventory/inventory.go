@@ -42,6 +42,9 @@ type Rejection struct {
 	Time            time.Time
 	Pod             *v1.Pod
 	Reason, Message string
+	// Serial orders the records of one kubelet whatever its clock said. It comes from
+	// the name of a record's file, and is otherwise 0.
+	Serial uint64
 	// State is the node as the kubelet saw it then.
 	State *nodestate.State
 }

@@ -26,6 +26,7 @@ func (s *APIServer) openShift() (cluster managed.Cluster, ok bool) {
 func (r request) partition() error {
 	cluster, ok := r.openShift()
 	if !ok {
+		r.noteUnseenPartitioning()
 		return nil
 	}
 	mutated, err := managed.MutatePod(r.pod, r.namespaces[r.pod.Namespace], cluster)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/managed"
 	"github.com/nodefit/nodefit/note"
 )
 
@@ -20,6 +21,8 @@ type traces struct {
 	limited map[string][]*v1.Pod
 	// ofRuntime and ofPriority hold, by class, its newest pod.
 	ofRuntime, ofPriority map[string]*v1.Pod
+	// partitioned is a pod that has cores in the place of cpu, or nil.
+	partitioned *v1.Pod
 }
 
 // maxLimited bounds the pods that are kept for one namespace.
@@ -27,11 +30,15 @@ const maxLimited = 16
 
 // ShowsAPIServer reports whether a pod may show objects that a state lacks.
 func ShowsAPIServer(pod *v1.Pod) bool {
-	return pod.Annotations[limitRangerAnnotation] != "" || pod.Spec.RuntimeClassName != nil || pod.Spec.PriorityClassName != ""
+	return pod.Annotations[limitRangerAnnotation] != "" || pod.Spec.RuntimeClassName != nil || pod.Spec.PriorityClassName != "" || hasCores(pod)
+}
+
+func hasCores(pod *v1.Pod) bool {
+	return managed.OptsIn(pod) && slices.ContainsFunc(containers(pod), func(c container) bool { return len(only(c.Resources.Requests, managed.IsCoresResource)) > 0 })
 }
 
 func tracesIn(state *objects.Set) traces {
-	t := traces{map[string][]*v1.Pod{}, map[string]*v1.Pod{}, map[string]*v1.Pod{}}
+	t := traces{limited: map[string][]*v1.Pod{}, ofRuntime: map[string]*v1.Pod{}, ofPriority: map[string]*v1.Pod{}}
 	keepNewest := func(byClass map[string]*v1.Pod, class string, pod *v1.Pod) {
 		if held := byClass[class]; pod.ResourceVersion != "" && (held == nil || held.CreationTimestamp.Before(&pod.CreationTimestamp)) {
 			byClass[class] = pod
@@ -44,6 +51,9 @@ func tracesIn(state *objects.Set) traces {
 			if len(held) < maxLimited && !slices.ContainsFunc(held, alike) {
 				t.limited[pod.Namespace] = append(held, pod)
 			}
+		}
+		if t.partitioned == nil && hasCores(pod) {
+			t.partitioned = pod
 		}
 		if class := pod.Spec.RuntimeClassName; class != nil {
 			keepNewest(t.ofRuntime, *class, pod)
@@ -112,6 +122,18 @@ func (r request) wouldChange(supplied suppliedAmount, witness *v1.Pod) bool {
 			return limited && limit.Cmp(asked) <= 0
 		})
 	})
+}
+
+// noteUnseenPartitioning doubts a pod that workload partitioning would rewrite, where
+// only other pods show that it is on.
+func (r request) noteUnseenPartitioning() {
+	asksCPU := func(c container) bool { return has(c.Resources.Requests, v1.ResourceCPU) }
+	if witness := r.traces.partitioned; witness != nil && managed.OptsIn(r.pod) && slices.ContainsFunc(containers(r.pod), asksCPU) {
+		r.notes.Add(note.Note{
+			Code: note.MissingObject, Fetch: "kubectl get infrastructures,namespaces -o yaml",
+			Text: footprint.Name(witness) + " shows workload partitioning, which would turn this pod's cpu into cores, but no Infrastructure in the state says that it is on",
+		})
+	}
 }
 
 // missingRuntimeClass fails if the class's newest pod has another overhead than this one.

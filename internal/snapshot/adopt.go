@@ -1,8 +1,12 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"time"
 
 	v1 "k8s.io/api/core/v1"
@@ -17,7 +21,7 @@ import (
 // rejected pods as the API server would go on to show them.
 func adoptRejections(inv *inventory.Inventory) {
 	counted := sets.New[types.NamespacedName]()
-	for _, r := range slices.Backward(inv.Rejections) {
+	for _, r := range slices.Backward(inOrderOfWriting(inv.Rejections)) {
 		node := r.State.Node()
 		if _, adopted := inv.Facts[node.Name]; !adopted {
 			adoptState(inv, r)
@@ -33,6 +37,29 @@ func adoptRejections(inv *inventory.Inventory) {
 			inv.Objects.Pods = append(inv.Objects.Pods, &failed)
 		}
 	}
+}
+
+// inOrderOfWriting puts right what a wrong clock did to the order of numbered
+// records. The others keep their places.
+func inOrderOfWriting(byTime []inventory.Rejection) []inventory.Rejection {
+	numbered := slices.DeleteFunc(slices.Clone(byTime), func(r inventory.Rejection) bool { return r.Serial == 0 })
+	slices.SortStableFunc(numbered, func(a, b inventory.Rejection) int { return cmp.Compare(a.Serial, b.Serial) })
+	ordered := slices.Clone(byTime)
+	for i, r := range ordered {
+		if r.Serial != 0 {
+			ordered[i], numbered = numbered[0], numbered[1:]
+		}
+	}
+	return ordered
+}
+
+var numberedName = regexp.MustCompile(`^(\d{6,18})-[0-9a-f]{8}_`)
+
+func serialOf(file string) (serial uint64) {
+	if match := numberedName.FindStringSubmatch(filepath.Base(file)); match != nil {
+		serial, _ = strconv.ParseUint(match[1], 10, 64) // the pattern leaves no error
+	}
+	return serial
 }
 
 func adoptState(inv *inventory.Inventory, r inventory.Rejection) {

@@ -75,6 +75,7 @@ func (r *restorer) add(record objects.Record) error {
 		return r.addNode(record)
 	case rejectionKind:
 		rejection, err := r.rejection(record.JSON)
+		rejection.Serial = serialOf(record.Origin.File)
 		r.rejections = append(r.rejections, rejection)
 		return err
 	default:

@@ -33,6 +33,9 @@ func Load(ctx context.Context, o Options) (*inventory.Inventory, error) {
 		return nil, err
 	}
 	if len(inv.Objects.Nodes) == 0 && !o.NodeOptional && !o.HostOnly && !o.Want.OwnNamespace {
+		if len(inv.Rejections) > 0 {
+			return nil, errors.New("the state has records of rejections and other pods, but no Node: give a record alone, or add the Node")
+		}
 		return nil, fmt.Errorf("the state has no Node; save one for --state with: %s", fetchState)
 	}
 	l.override(inv)

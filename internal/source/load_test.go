@@ -136,3 +136,21 @@ func TestHostOnlySnapshotWithRecords(t *testing.T) {
 		t.Errorf("got %+v", inv)
 	}
 }
+
+func TestLatestRecordIsTheLastWritten(t *testing.T) {
+	folder := t.TempDir()
+	for name, year := range map[string]int{"000001-0a0a0a0a_ahead.json": 2031, "000002-0b0b0b0b_right.json": 2026} {
+		var record strings.Builder
+		err := snapshot.WriteRejection(&record, inventory.Rejection{
+			Time: time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC), Pod: &v1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "api"}}, Reason: "OutOfcpu",
+			State: nodestate.Verbatim(clustertest.Node("node-a"), nil, nodestate.Facts{Config: &nodestate.Config{MaxPods: int32(year)}}),
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		put(t, folder, name, record.String())
+	}
+	if got := maxPods(load(t, options(t, "--state", folder)), "node-a"); got != 2026 {
+		t.Errorf("the state is that of %d", got)
+	}
+}

@@ -72,6 +72,20 @@ func TestRestartKeepsAPodWhoseStatusLags(t *testing.T) {
 	}
 }
 
+// A kubelet that has just started makes folders for the volumes of pods that it refuses.
+func TestRefusedPodIsNotTakenForAdmitted(t *testing.T) {
+	l := lab.Begin(t, enforcing)
+	l.StopKubelet()
+	refused := l.Create(lab.Pod("refused", cores+"=100"))
+	if err := os.MkdirAll(filepath.Join(lab.KubeletRoot, "pods", string(refused.UID), "volumes"), 0o750); err != nil {
+		t.Fatal(err)
+	}
+	l.StartKubelet(enforcing)
+	if got := l.AwaitVerdict(refused.Name).Status; got.Reason != "WorkloadCapacityMissing" {
+		t.Errorf("the pod is %s: %s", got.Phase, got.Reason)
+	}
+}
+
 func TestAddedCheckRefusesOnlyNewPods(t *testing.T) {
 	fork := lab.Kubelet{Program: "build/e2e/wrongkubelet"}
 	licensed := func(pod *v1.Pod) { pod.Labels = map[string]string{"licensed": "yes"} }

@@ -25,7 +25,6 @@ type Hooks struct {
 	options        adapter.Options
 	records, mebis uint16
 	nodes          recorder.NodeWitness
-	predicate      adapter.Handler
 	inherited      inheritedPods
 }
 
@@ -54,21 +53,20 @@ func (h *Hooks) Predicate(
 	if h.recording() {
 		getNode = h.nodes.Watch(getNode)
 	}
-	h.predicate = adapter.New(adapter.Collaborators{
+	return adapter.New(adapter.Collaborators{
 		GetNode: getNode, Preemption: preemption, AdjustAllocatable: adjustAllocatable,
 		WasAdmitted: func(pod *v1.Pod) bool { return h.inherited.has(pod) },
 	}, h.options)
-	return h.predicate
 }
 
-// Chain is the value for kubelet.WrapAdmitHandlers. Predicate must have been called.
+// Chain is the value for kubelet.WrapAdmitHandlers.
 func (h *Hooks) Chain(kl *kubelet.Kubelet, cfg *config.KubeletConfiguration, deps *kubelet.Dependencies, chain []admission.PodAdmitHandler) []admission.PodAdmitHandler {
 	if h.options.Mode == adapter.Off {
 		return chain
 	}
 	nodeConfig := deps.ContainerManager.GetNodeConfig()
 	var err error
-	if h.inherited, err = readInheritedPods(nodeConfig.KubeletRootDir, kl.ListPodsFromDisk); err != nil {
+	if h.inherited, err = readInheritedPods(nodeConfig.KubeletRootDir); err != nil {
 		klog.Background().Error(err, "nodefit cannot tell new pods from those admitted before, so its own checks refuse none")
 	}
 	if !h.recording() {
@@ -78,8 +76,9 @@ func (h *Hooks) Chain(kl *kubelet.Kubelet, cfg *config.KubeletConfiguration, dep
 		Dir:      filepath.Join(nodeConfig.KubeletRootDir, "nodefit", "rejections"),
 		MaxFiles: int(h.records), MaxBytes: int64(h.mebis) << 20,
 		Facts: hostFacts(kl, cfg, nodeConfig), Nodes: &h.nodes, Managers: deps.ContainerManager, DeviceCheckpoint: deviceCheckpoint,
-		OwnChecks: h.predicate.OwnChecks,
 	}
+	own := h.options.OwnChecks()
+	options.Facts.EnforcesWorkloadCapacity, options.Facts.AddedChecks = own.WorkloadCapacity, own.Changed
 	if deps.KubeClient != nil {
 		options.ListedNode = kl.GetNode
 	}

@@ -1,7 +1,7 @@
 package hooks
 
 import (
-	"io/fs"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,32 +15,35 @@ import (
 )
 
 func TestInheritedPods(t *testing.T) {
-	empty, used, damaged := t.TempDir(), t.TempDir(), t.TempDir()
-	checkpoint, err := allocation.NewStateCheckpoint(klog.Logger{}, used, allocationCheckpoint)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := checkpoint.SetPodResourceInfo(klog.Logger{}, "allocated", allocation.PodResourceInfo{}); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(filepath.Join(damaged, allocationCheckpoint), []byte("{"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-
-	all := []types.UID{"allocated", "set-up", "new"}
+	all := []types.UID{"allocated", "started", "refused", "new"}
 	for name, test := range map[string]struct {
-		root    string
-		folders []types.UID
-		listErr error
-		want    []types.UID
+		checkpointed bool
+		files        []string
+		want         []types.UID
 	}{
-		"first start":           {root: empty, listErr: fs.ErrNotExist},
-		"either trace":          {root: used, folders: all[1:2], want: all[:2]},
-		"checkpoint deleted":    {root: empty, folders: all[1:2], want: all[1:2]},
-		"folders unreadable":    {root: used, listErr: fs.ErrPermission, want: all},
-		"checkpoint unreadable": {root: damaged, want: all},
+		"first start":           {},
+		"either trace":          {true, []string{"pods/started/containers/app/log", "pods/refused/volumes/token"}, all[:2]},
+		"checkpoint deleted":    {false, []string{"pods/started/containers/app/log"}, all[1:2]},
+		"folders unreadable":    {true, []string{"pods"}, all},
+		"checkpoint unreadable": {false, []string{allocationCheckpoint}, all},
 	} {
-		inherited, err := readInheritedPods(test.root, func() ([]types.UID, error) { return test.folders, test.listErr })
+		root := t.TempDir()
+		for _, file := range test.files {
+			path := filepath.Join(root, file)
+			if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte("{"), 0o600)); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if test.checkpointed {
+			checkpoint, err := allocation.NewStateCheckpoint(klog.Logger{}, root, allocationCheckpoint)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := checkpoint.SetPodResourceInfo(klog.Logger{}, "allocated", allocation.PodResourceInfo{}); err != nil {
+				t.Fatal(err)
+			}
+		}
+		inherited, err := readInheritedPods(root)
 		got := slices.DeleteFunc(slices.Clone(all), func(uid types.UID) bool {
 			return !inherited.has(&v1.Pod{ObjectMeta: metav1.ObjectMeta{UID: uid}})
 		})

@@ -41,35 +41,19 @@ type Options struct {
 	Pipeline []lifecycle.Option
 }
 
-// Handler is a predicate handler that can say which rules it went by.
-type Handler interface {
-	kubelet.PodAdmitHandler
-	// OwnChecks returns what held for the admission in hand, whether or not the
-	// chain got as far as this handler. The kubelet admits one pod at a time.
-	OwnChecks(*kubelet.PodAdmitAttributes) OwnChecks
-}
-
 // New returns the predicate handler of a mode. It reads the feature gates, which
 // must have been set by then.
-func New(c Collaborators, options Options) Handler {
+func New(c Collaborators, options Options) kubelet.PodAdmitHandler {
 	if options.Mode == Off {
-		return stockRules{c.stockHandler()}
+		return c.stockHandler()
 	}
 	metrics.Register()
 	if options.Mode == Shadow {
 		// The stock handler has no such check to compare with, so it only warns.
-		return stockRules{&shadow{kubelet: c, engine: newEngine(false, options.Pipeline)}}
+		return &shadow{kubelet: c, engine: newEngine(false, options.Pipeline)}
 	}
-	return &enforcer{
-		kubelet: c, engine: newEngine(options.EnforceWorkloadCapacity, options.Pipeline),
-		own: OwnChecks{WorkloadCapacity: options.EnforceWorkloadCapacity, Changed: changedChecks(options.Pipeline)},
-	}
+	return &enforcer{kubelet: c, engine: newEngine(options.EnforceWorkloadCapacity, options.Pipeline)}
 }
-
-// stockRules is a Handler in which the stock handler decides.
-type stockRules struct{ kubelet.PodAdmitHandler }
-
-func (stockRules) OwnChecks(*kubelet.PodAdmitAttributes) OwnChecks { return OwnChecks{} }
 
 // try assesses a pod. It reports false after a panic or an unknown verdict.
 func (a *admission) try(ctx context.Context, mode Mode) (found assessment, ok bool) {

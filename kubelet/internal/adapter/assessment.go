@@ -61,9 +61,16 @@ func assessmentOf(findings []predicates.Finding) assessment {
 // objects reports whether the pod, or one that it would preempt, stands to lose.
 func (a assessment) objects() bool { return a.refusal != nil || len(a.failures) > 0 }
 
-// isUnknown is true even beside a rejection, which might not be the first.
+// isUnknown reports whether a check could not decide, short of one that follows the refusal.
 func (a assessment) isUnknown() bool {
-	return slices.ContainsFunc(a.findings, func(f predicates.Finding) bool { return f.Severity == predicates.Unknown })
+	for _, f := range a.findings {
+		if f.Severity == predicates.Unknown {
+			return true
+		} else if f.Severity == predicates.Rejection && f.Check == a.refusedBy {
+			break
+		}
+	}
+	return false
 }
 
 // overlooksCapacity reports whether the pod lacks workload capacity and is not refused for it.

@@ -11,10 +11,6 @@ import (
 type enforcer struct {
 	kubelet Collaborators
 	engine  *engine
-	own     OwnChecks
-
-	// exempt is the latest admission that was not held to workload capacity.
-	exempt *kubelet.PodAdmitAttributes
 }
 
 // Admit kills no pod until the assessment is complete, so the stock handler can
@@ -23,9 +19,6 @@ func (e *enforcer) Admit(ctx context.Context, attrs *kubelet.PodAdmitAttributes)
 	logger := klog.FromContext(ctx)
 	a := admission{engine: e.engine, attrs: attrs, kubelet: e.kubelet, stock: stockLog{logger}}
 	found, ok := a.try(ctx, Enforce)
-	if !ok || found.overlooksCapacity() {
-		e.exempt = attrs
-	}
 	if !ok {
 		return e.kubelet.stockHandler().Admit(ctx, attrs)
 	}
@@ -39,10 +32,4 @@ func (e *enforcer) Admit(ctx context.Context, attrs *kubelet.PodAdmitAttributes)
 	}
 	report(logger, Enforce, attrs, found, result)
 	return result
-}
-
-func (e *enforcer) OwnChecks(attrs *kubelet.PodAdmitAttributes) OwnChecks {
-	own := e.own
-	own.WorkloadCapacity = own.WorkloadCapacity && attrs != e.exempt
-	return own
 }

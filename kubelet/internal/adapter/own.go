@@ -19,6 +19,14 @@ type OwnChecks struct {
 	Changed []string
 }
 
+// OwnChecks returns how a handler with these options departs from the stock one.
+func (o Options) OwnChecks() OwnChecks {
+	if o.Mode != Enforce {
+		return OwnChecks{}
+	}
+	return OwnChecks{WorkloadCapacity: o.EnforceWorkloadCapacity, Changed: changedChecks(o.Pipeline)}
+}
+
 // isOwnCheck reports whether the stock handler has no check of that name.
 func isOwnCheck(name string) bool {
 	switch name {
@@ -75,6 +83,8 @@ func changedChecks(options []lifecycle.Option) (names []string) {
 	for _, name := range namesIn(append(withoutStock, options...)...) {
 		if slices.Contains(stock, name) {
 			name += " (replaced)"
+		} else if slices.ContainsFunc(otherHandlers, func(other predicates.Check) bool { return other.Name == name }) {
+			name += " (added)"
 		}
 		names = append(names, name)
 	}

@@ -1,7 +1,6 @@
 package adapter
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"testing"
@@ -88,35 +87,29 @@ func TestAddedChecksDeferAResize(t *testing.T) {
 	}
 }
 
-func TestOwnChecksAreThoseThatHeld(t *testing.T) {
-	enforcing := Options{Mode: Enforce, EnforceWorkloadCapacity: true}
-	tooLarge := requests("cpu=2", cores+"=100")
+func TestOverflowLetsNoPodPastOwnChecks(t *testing.T) {
+	wraps := func(w *world) { w.others = append(w.others, pod("wraps", "cpu=10E")) }
+	for _, w := range []*world{worldWith(requests("cpu=10E", cores+"=100")), worldWith(requests("cpu=1", cores+"=100"), wraps)} {
+		if got, _ := w.admit(Options{Mode: Enforce, EnforceWorkloadCapacity: true}); got.result.Reason != "WorkloadCapacityMissing" {
+			t.Errorf("%+v", got)
+		}
+	}
+}
+
+func TestOwnChecks(t *testing.T) {
 	fork := slices.Concat([]lifecycle.Option{veto, lifecycle.Without(predicates.HostPorts)}, replacing(predicates.Taints, refuses))
 	for name, test := range map[string]struct {
 		options Options
-		world   *world
 		want    OwnChecks
 	}{
-		"enforced":         {enforcing, worldWith(tooLarge), OwnChecks{WorkloadCapacity: true}},
-		"beside the point": {enforcing, worldWith(requests("cpu=2"), admittedBefore), OwnChecks{WorkloadCapacity: true}},
-		"no flag":          {Options{Mode: Enforce}, worldWith(tooLarge), OwnChecks{}},
-		"admitted before":  {enforcing, worldWith(tooLarge, admittedBefore), OwnChecks{}},
-		"API server down":  {enforcing, worldWith(tooLarge, func(w *world) { w.freshErr = context.DeadlineExceeded }), OwnChecks{}},
-		"left to stock":    {enforcing, worldWith(requests("cpu=10E", cores+"=100")), OwnChecks{}},
-		"shadow":           {Options{Mode: Shadow, EnforceWorkloadCapacity: true, Pipeline: fork}, worldWith(tooLarge), OwnChecks{}},
-		"fork":             {Options{Mode: Enforce, Pipeline: fork}, newWorld(), OwnChecks{Changed: []string{"HostPorts (removed)", "Veto", "Taints (replaced)"}}},
-		"fork panics": {Options{Mode: Enforce, Pipeline: replacing(predicates.Taints, func(predicates.Input) []predicates.Finding { panic("bug") })},
-			newWorld(), OwnChecks{Changed: []string{"(unnamed)"}}},
+		"enforced":           {Options{Mode: Enforce, EnforceWorkloadCapacity: true}, OwnChecks{WorkloadCapacity: true}},
+		"no flag":            {Options{Mode: Enforce}, OwnChecks{}},
+		"shadow":             {Options{Mode: Shadow, EnforceWorkloadCapacity: true, Pipeline: fork}, OwnChecks{}},
+		"fork":               {Options{Mode: Enforce, Pipeline: fork}, OwnChecks{Changed: []string{"HostPorts (removed)", "Veto", "Taints (replaced)"}}},
+		"another's namesake": {Options{Mode: Enforce, Pipeline: replacing(predicates.Sysctls, refuses)}, OwnChecks{Changed: []string{"Sysctls (added)"}}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			h, attrs := New(test.world.collaborators(&effects{}), test.options), test.world.attrs()
-			h.Admit(quiet(t), attrs)
-			if got := h.OwnChecks(attrs); got.WorkloadCapacity != test.want.WorkloadCapacity || !slices.Equal(got.Changed, test.want.Changed) {
-				t.Errorf("got %+v", got)
-			}
-			if next := h.OwnChecks(test.world.attrs()); test.options.Mode == Enforce && next.WorkloadCapacity != test.options.EnforceWorkloadCapacity {
-				t.Errorf("the next pod gets %+v", next)
-			}
-		})
+		if got := test.options.OwnChecks(); got.WorkloadCapacity != test.want.WorkloadCapacity || !slices.Equal(got.Changed, test.want.Changed) {
+			t.Errorf("%s: got %+v", name, got)
+		}
 	}
 }

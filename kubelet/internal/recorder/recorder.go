@@ -16,7 +16,6 @@ import (
 
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/snapshot"
-	"github.com/nodefit/nodefit/kubelet/internal/adapter"
 	"github.com/nodefit/nodefit/kubelet/internal/metrics"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -46,8 +45,6 @@ type Options struct {
 	Managers   Managers
 	// DeviceCheckpoint is the path of the device manager's checkpoint.
 	DeviceCheckpoint string
-	// OwnChecks returns the rules, beside the stock ones, that held for an admission.
-	OwnChecks func(*lifecycle.PodAdmitAttributes) adapter.OwnChecks
 }
 
 // Recorder is an admit handler that stands for the whole chain.
@@ -67,7 +64,6 @@ type moment struct {
 	node     *v1.Node
 	others   []*v1.Pod
 	holdings *nodestate.Checkpoints
-	own      adapter.OwnChecks
 }
 
 // New returns a Recorder around chain. It writes nothing until Run is called.
@@ -107,7 +103,6 @@ func (r *Recorder) capture(ctx context.Context, attrs *lifecycle.PodAdmitAttribu
 		time: now, pod: attrs.Pod, result: result, others: slices.Clone(attrs.OtherPods),
 		node:     node.DeepCopy(), // the stock handler writes to its labels
 		holdings: holdingsOf(logger, r.options.Managers, attrs.OtherPods),
-		own:      r.options.OwnChecks(attrs),
 	}
 	select {
 	case r.queue <- m:
@@ -131,7 +126,6 @@ func (r *Recorder) Run(ctx context.Context) {
 func (r *Recorder) save(logger klog.Logger, m moment) {
 	defer metrics.Recover(logger, m.pod)
 	facts := r.options.Facts
-	facts.EnforcesWorkloadCapacity, facts.AddedChecks = m.own.WorkloadCapacity, m.own.Changed
 	facts.Checkpoints = m.holdings
 	facts.Checkpoints.Allocations = allocationsOf(m.others)
 	if err := addEmptyPools(m.holdings, r.options.DeviceCheckpoint); err != nil {
@@ -141,6 +135,8 @@ func (r *Recorder) save(logger klog.Logger, m moment) {
 	if m.node == nil {
 		m.node = &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: m.pod.Spec.NodeName}}
 		markUnreadable(&facts, "the kubelet had no Node yet", nodestate.SourceNode)
+	} else if m.result.Reason == lifecycle.InvalidNodeInfo {
+		markUnreadable(&facts, "the kubelet could not get its Node", nodestate.SourceNode)
 	}
 	correctNode(m, facts)
 	doubtHoldings(m, &facts)

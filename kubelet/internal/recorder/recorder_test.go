@@ -19,7 +19,6 @@ import (
 	"k8s.io/kubernetes/pkg/kubelet/lifecycle"
 
 	"github.com/nodefit/nodefit/internal/source"
-	"github.com/nodefit/nodefit/kubelet/internal/adapter"
 	"github.com/nodefit/nodefit/kubelet/internal/metrics"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -83,7 +82,6 @@ func newRig(t *testing.T, chain ...lifecycle.PodAdmitHandler) *rig {
 		Dir: t.TempDir(), MaxFiles: 10, MaxBytes: 1 << 20,
 		ListedNode: func(ctx context.Context) (*v1.Node, error) { return get(ctx, true) },
 		Nodes:      nodes, Managers: generous{}, DeviceCheckpoint: filepath.Join(t.TempDir(), "checkpoint"),
-		OwnChecks: func(*lifecycle.PodAdmitAttributes) adapter.OwnChecks { return adapter.OwnChecks{} },
 	}, chain)}
 }
 

@@ -12,7 +12,8 @@ import (
 )
 
 // stockLog writes the stock handler's log lines, with their keys and verbosity,
-// because people's alerts match them. The zero value writes nothing.
+// because people's alerts match them. This file has the name of the stock one, for
+// --vmodule. The zero value writes nothing.
 type stockLog struct{ logger klog.Logger }
 
 func (l stockLog) noNode(err error) { l.logger.Error(err, "Cannot get Node info") }
