@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -14,14 +13,16 @@ import (
 
 // Admit judges a pod that arrives on the node. If state already counts a pod
 // with the same UID, that one does not stand in its way. A pod that no API server
-// has stored is judged with its limits in the place of missing requests.
+// has stored is judged with its limits in the place of missing requests, and a
+// mirror pod as its static pod.
 func (p *Pipeline) Admit(pod *v1.Pod, state *nodestate.State) Decision {
 	if pod == nil {
 		return noPod()
 	}
-	pod, state = footprint.AsStored(pod), orNoNode(state)
+	state = orNoNode(state)
+	pod = state.KubeletPod(footprint.AsStored(pod))
 	if state.Pod(pod.UID) != nil {
-		state = state.Without(pod)
+		state = state.NotCounting(pod)
 	}
 	return p.decide(predicates.Input{Pod: pod, State: state, Operation: predicates.Add})
 }
@@ -29,80 +30,55 @@ func (p *Pipeline) Admit(pod *v1.Pod, state *nodestate.State) Decision {
 func (p *Pipeline) decide(in predicates.Input) Decision {
 	p = p.orStock()
 	in.Accepted = p.accepted
-	profile := profileOf(in.State)
-	d := Decision{Pod: in.Pod, pipeline: p, applied: make([]bool, 0, len(p.early)+len(p.fit)+len(p.late))}
-	d.Findings = p.inputFindings(in.Pod, in.State, profile)
+	d := p.begin(in)
 
-	d.run(p.early, in)
+	d.run(p.stage(early), in)
 	refusal := first(d.Findings, predicates.Rejection)
 
 	fitStart := len(d.Findings)
 	in.State = withAssignedDevices(in.State, d.Placement())
-	d.runFit(p.fit, in, profile)
-	fitRefusal, victims := d.settleFit(fitStart, in, profile)
+	// Nothing is known of a later Node, but a second copy has its OS label as it was.
+	d.runFit(p.stage(fit), in, func() *v1.Node { return in.State.Node() })
+	fitRefusal, victims := d.settleFit(fitStart, in)
 	if refusal < 0 {
 		refusal, d.Preempts = fitRefusal, victims
 	}
 
-	d.run(p.late, in)
+	d.run(p.stage(late), in)
 	if refusal < 0 {
 		refusal = first(d.Findings, predicates.Rejection)
 	}
-	d.conclude(refusal)
+	p.conclude(&d, refusal)
 	return d
 }
 
-func (d *Decision) run(checks []predicates.Check, in predicates.Input) {
-	for i := range checks {
-		outcome, findings := checks[i].Evaluate(in)
-		d.applied = append(d.applied, outcome != predicates.NotApplicable)
+func (p *Pipeline) begin(in predicates.Input) Decision {
+	return Decision{Pod: in.Pod, Findings: p.inputFindings(in.Pod, in.State), steps: p.steps, applied: make([]bool, 0, len(p.steps))}
+}
+
+func (d *Decision) run(steps []step, in predicates.Input) {
+	for i := range steps {
+		outcome, findings := steps[i].Evaluate(in)
+		d.applied = append(d.applied, outcome != predicates.OutcomeNotApplicable)
 		if len(findings) > 0 {
 			d.Findings = append(d.Findings, findings...)
 		}
 	}
 }
 
-// runFit runs the fit checks on the Node as the kubelet has it by then: with
-// the OS label put right. If only affinity fails, the kubelet fetches the Node
-// again, and that copy has the label as it was.
-func (d *Decision) runFit(checks []predicates.Check, in predicates.Input, profile release.Profile) {
-	node, os := in.State.Node(), string(in.State.OS())
-	if len(node.Labels) == 0 || node.Labels[v1.LabelOSStable] == os {
-		d.run(checks, in)
-		return
-	}
-	relabelled := *node
-	relabelled.Labels = maps.Clone(node.Labels)
-	relabelled.Labels[v1.LabelOSStable] = os
-	corrected := in
-	corrected.State = in.State.WithNode(&relabelled)
-
-	before := *d
-	d.run(checks, corrected)
-	rejected := slices.DeleteFunc(slices.Clone(d.Findings[len(before.Findings):]), func(f predicates.Finding) bool { return f.Severity != predicates.Rejection })
-	if len(rejected) == 1 && rejected[0].Check == predicates.NodeAffinity.Name && profile.Does(release.RefetchesNode) {
-		*d = before
-		d.run(checks, in)
-	}
-}
-
 // conclude sets the verdict. refusal indexes the findings, or is negative.
-func (d *Decision) conclude(refusal int) {
+func (p *Pipeline) conclude(d *Decision, refusal int) {
 	assumed := func(f predicates.Finding) bool {
-		return f.Severity == predicates.Assumption && !d.pipeline.accepted.Has(f.Code())
+		return f.Severity == predicates.Assumption && !p.accepted.Has(f.Code())
 	}
 	switch {
-	case d.pipeline.strict && slices.ContainsFunc(d.Findings, assumed):
-		d.Verdict = Unknown
 	case refusal >= 0:
 		d.Verdict, d.Refusal = Reject, &d.Findings[refusal]
-	case first(d.Findings, predicates.Unknown) >= 0:
+	case first(d.Findings, predicates.Unknown) >= 0, p.strict && slices.ContainsFunc(d.Findings, assumed):
 		d.Verdict = Unknown
 	default:
 		d.Verdict = Admit
 	}
 }
 
-func profileOf(state *nodestate.State) release.Profile {
-	return release.For(state.KubeletVersion(), state.Facts().FeatureGates)
-}
+func profileOf(state *nodestate.State) release.Profile { return release.Profile(state.Release()) }

@@ -51,35 +51,34 @@ type Decision struct {
 	// Resize is set for a resize, unless the verdict is Unknown.
 	Resize ResizeStatus
 
-	pipeline *Pipeline
-	// applied says, for each check that has run, whether it concerned the pod.
+	// resizes says that Pod takes the place of a running pod, whatever the verdict.
+	resizes bool
+	steps   []step
+	// applied says, for each of the steps, whether it concerned the pod.
 	applied []bool
 }
 
 // CheckOutcome is how the named check ended.
 type CheckOutcome struct {
-	Name    string
-	Outcome predicates.Outcome
+	Name    string             `json:"name"`
+	Outcome predicates.Outcome `json:"outcome"`
 }
 
 // Checks returns each check's outcome, in the order of the chain.
 func (d Decision) Checks() []CheckOutcome {
-	if d.pipeline == nil {
-		return nil
-	}
 	var outcomes []CheckOutcome
-	for i, check := range slices.Concat(d.pipeline.early, d.pipeline.fit, d.pipeline.late) {
+	for i, check := range d.steps {
 		found := func(severity predicates.Severity) bool {
 			return slices.ContainsFunc(d.Findings, func(f predicates.Finding) bool { return f.Check == check.Name && f.Severity == severity })
 		}
-		outcome := predicates.Passed
+		outcome := predicates.OutcomePassed
 		switch {
 		case !d.applied[i]:
-			outcome = predicates.NotApplicable
+			outcome = predicates.OutcomeNotApplicable
 		case found(predicates.Rejection):
-			outcome = predicates.Rejected
+			outcome = predicates.OutcomeRejected
 		case found(predicates.Unknown):
-			outcome = predicates.Undecided
+			outcome = predicates.OutcomeUnknown
 		}
 		outcomes = append(outcomes, CheckOutcome{check.Name, outcome})
 	}
@@ -116,16 +115,19 @@ func (d Decision) Placement() predicates.Placement {
 
 // Apply returns state as the decision leaves it: without the victims, and with
 // the pod unless it is rejected. An Unknown pod is counted, so that its share
-// never looks free.
+// never looks free. A later With or Without of the same pod takes its place.
 func (d Decision) Apply(state *nodestate.State) *nodestate.State {
-	state = orNoNode(state).Without(d.Preempts...)
+	state = orNoNode(state).NotCounting(d.Preempts...)
 	if d.Verdict == Reject || d.Pod == nil {
 		return state
 	}
 	if after := d.Placement().After; after != nil {
 		state = state.WithHoldings(after)
 	}
-	return state.With(d.Pod)
+	if d.resizes && d.Pod.UID == "" {
+		state = state.NotCounting(d.Pod)
+	}
+	return state.Counting(d.Pod)
 }
 
 // String gives the verdict on one line, and each finding on another.

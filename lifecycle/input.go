@@ -1,8 +1,6 @@
 package lifecycle
 
 import (
-	"slices"
-
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
@@ -22,11 +20,11 @@ func orNoNode(state *nodestate.State) *nodestate.State {
 }
 
 func noPod() Decision {
-	return Decision{Verdict: Unknown, Findings: []predicates.Finding{{Check: "Input", Severity: predicates.Unknown, Evidence: predicates.Gap{Text: "no pod was given"}}}}
+	return Decision{Verdict: Unknown, Findings: []predicates.Finding{{Check: "Input", Severity: predicates.Unknown, Evidence: note.Note{Text: "no pod was given"}}}}
 }
 
 // inputFindings doubts that the pod and the kubelet are such as the chain models.
-func (p *Pipeline) inputFindings(pod *v1.Pod, state *nodestate.State, profile release.Profile) (findings []predicates.Finding) {
+func (p *Pipeline) inputFindings(pod *v1.Pod, state *nodestate.State) (findings []predicates.Finding) {
 	add := func(check string, n note.Note) {
 		finding := predicates.Noted(n).Accepting(p.accepted)
 		finding.Check = check
@@ -35,7 +33,7 @@ func (p *Pipeline) inputFindings(pod *v1.Pod, state *nodestate.State, profile re
 	if pod.Generation != 0 && footprint.LacksDefaults(pod) {
 		add("Input", note.Newf(note.LikelySlip, "the pod has a generation, so it is judged as stored, but an API server would have filled in its requests and host ports"))
 	}
-	switch version := state.KubeletVersion(); {
+	switch version, profile := state.KubeletVersion(), profileOf(state); {
 	case profile.Supported():
 	case release.IsVersion(version):
 		add("KubeletVersion", note.Newf(note.NearestRelease, "kubelet %s behaves like %s, the nearest supported release", version, profile))
@@ -47,7 +45,7 @@ func (p *Pipeline) inputFindings(pod *v1.Pod, state *nodestate.State, profile re
 	}
 	var lacking []string
 	for _, name := range state.Facts().AddedChecks {
-		if indexOf(slices.Concat(p.early, p.fit, p.late), name) < 0 {
+		if i := p.indexOf(name); i < 0 || !p.steps[i].changed {
 			lacking = append(lacking, name)
 		}
 	}

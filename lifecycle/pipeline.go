@@ -16,10 +16,8 @@ import (
 // Pipeline is a chain of checks. It can be shared between goroutines. The zero
 // value is the kubelet's chain, as from New.
 type Pipeline struct {
-	// The kubelet stops at a refusal among the early checks. It collects those of
-	// the fit checks and offers them to preemption. The late checks come after
-	// any victims have been killed.
-	early, fit, late []predicates.Check
+	// steps are in the order of their stages.
+	steps []step
 	// filled tells a chain from which every check was taken from the zero value.
 	filled   bool
 	strict   bool
@@ -30,28 +28,22 @@ type Pipeline struct {
 type Option func(*Pipeline)
 
 // New returns the kubelet's chain, with nodefit's WorkloadCapacity warning.
-func New(options ...Option) *Pipeline {
-	p := new(Pipeline)
-	p.fill()
+func New(options ...Option) *Pipeline { return new(Pipeline).fill().apply(options) }
+
+func (p *Pipeline) fill() *Pipeline {
+	if !p.filled {
+		p.steps, p.filled = stockSteps(), true
+	}
+	return p
+}
+
+func (p *Pipeline) apply(options []Option) *Pipeline {
 	for _, option := range options {
 		if option != nil {
 			option(p)
 		}
 	}
 	return p
-}
-
-func (p *Pipeline) fill() {
-	if p.filled {
-		return
-	}
-	p.filled = true
-	p.early = []predicates.Check{
-		predicates.ResizeFeasibility, predicates.NodePressure, predicates.Sysctls, predicates.ResourceManagers,
-		predicates.OSLabel, predicates.OSField, predicates.SupplementalGroups, predicates.WorkloadCapacity,
-	}
-	p.fit = []predicates.Check{predicates.Resources, predicates.NodeAffinity, predicates.NodeName, predicates.HostPorts, predicates.Taints}
-	p.late = []predicates.Check{predicates.AppArmor, predicates.PodLevelResources, predicates.DeclaredFeatures, predicates.Shutdown}
 }
 
 // orStock never changes p, which goroutines may share.
@@ -63,11 +55,9 @@ func (p *Pipeline) orStock() *Pipeline {
 }
 
 // Without leaves checks out.
-func Without(checks ...predicates.Check) Option {
+func Without(checks ...predicates.Stock) Option {
 	return func(p *Pipeline) {
-		for _, stage := range p.stages() {
-			*stage = slices.DeleteFunc(*stage, func(c predicates.Check) bool { return indexOf(checks, c.Name) >= 0 })
-		}
+		p.steps = slices.DeleteFunc(p.fill().steps, func(s step) bool { return slices.Contains(checks, predicates.Stock(s.Name)) })
 	}
 }
 
@@ -77,48 +67,40 @@ func Without(checks ...predicates.Check) Option {
 func With(checks ...predicates.Check) Option {
 	return func(p *Pipeline) {
 		for _, check := range checks {
-			if !p.replace(check) {
-				p.early = append(p.early, check)
+			if i := p.fill().indexOf(check.Name); i >= 0 {
+				p.steps[i].Check, p.steps[i].changed = check, true
+			} else {
+				p.steps = slices.Insert(p.steps, len(p.stage(early)), step{Check: check, stage: early, handler: noHandler, changed: true})
 			}
 		}
 	}
 }
 
 // EnforceWorkloadCapacity makes missing workload capacity a rejection.
-func EnforceWorkloadCapacity() Option { return With(predicates.EnforcedWorkloadCapacity) }
+func EnforceWorkloadCapacity() Option { return With(predicates.EnforcedWorkloadCapacity()) }
 
-// Strict makes the verdict Unknown whenever anything was assumed.
-func Strict() Option {
-	return func(p *Pipeline) {
-		p.fill()
-		p.strict = true
-	}
-}
+// Strict makes the verdict Unknown where it would be Admit and anything was
+// assumed. A rejection stands, beside the assumptions behind it.
+func Strict() Option { return func(p *Pipeline) { p.fill().strict = true } }
 
 // Assume accepts the notes of these codes as harmless. They are then listed as
 // assumptions, and make no verdict Unknown, even with Strict.
 func Assume(codes ...note.Code) Option {
-	return func(p *Pipeline) {
-		p.fill()
-		p.accepted = p.accepted.With(codes...)
+	return func(p *Pipeline) { p.fill().accepted = p.accepted.With(codes...) }
+}
+
+func (p *Pipeline) indexOf(name string) int {
+	return slices.IndexFunc(p.steps, func(s step) bool { return s.Name == name })
+}
+
+func (p *Pipeline) stage(which stage) []step {
+	start := 0
+	for start < len(p.steps) && p.steps[start].stage < which {
+		start++
 	}
-}
-
-func (p *Pipeline) replace(check predicates.Check) bool {
-	for _, stage := range p.stages() {
-		if i := indexOf(*stage, check.Name); i >= 0 {
-			(*stage)[i] = check
-			return true
-		}
+	end := start
+	for end < len(p.steps) && p.steps[end].stage == which {
+		end++
 	}
-	return false
-}
-
-func (p *Pipeline) stages() []*[]predicates.Check {
-	p.fill()
-	return []*[]predicates.Check{&p.early, &p.fit, &p.late}
-}
-
-func indexOf(checks []predicates.Check, name string) int {
-	return slices.IndexFunc(checks, func(c predicates.Check) bool { return c.Name == name })
+	return p.steps[start:end]
 }

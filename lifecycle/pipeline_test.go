@@ -34,7 +34,7 @@ func TestOptions(t *testing.T) {
 		"enforced, started":        {enforce, "", []string{wantsCores, "status: {phase: Running}"}, "admit … warning"},
 		"strict, nothing assumed":  {lifecycle.Strict(), "", nil, "admit"},
 		"strict, assumed to admit": {lifecycle.Strict(), "", []string{podLevel}, "unknown"},
-		"strict, assumed to fail":  {lifecycle.Strict(), "", []string{sysctl("kernel.sem")}, "unknown"},
+		"strict, assumed to fail":  {lifecycle.Strict(), "", []string{sysctl("kernel.sem")}, "reject: SysctlForbidden … as by default"},
 		"strict, configured":       {lifecycle.Strict(), "config: {}", []string{podLevel}, "admit"},
 		"strict, future release":   {lifecycle.Strict(), "kubeletVersion: v1.40.1", nil, "unknown … behaves like 1.37"},
 	} {

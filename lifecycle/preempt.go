@@ -17,12 +17,13 @@ const PreemptionCheck = "Preemption"
 
 // settleFit offers the fit checks' findings, from index start on, to preemption.
 // It returns the index of the refusal that remains, or -1, and the victims.
-func (d *Decision) settleFit(start int, in predicates.Input, profile release.Profile) (refusal int, victims []*v1.Pod) {
+func (d *Decision) settleFit(start int, in predicates.Input) (refusal int, victims []*v1.Pod) {
 	found := d.Findings[start:]
 	firstRejection := first(found, predicates.Rejection)
 	if firstRejection < 0 {
 		return -1, nil
 	}
+	profile := profileOf(in.State)
 	schedulerPreempts := in.Operation == predicates.Resize && profile.Enabled(release.InPlacePodVerticalScalingSchedulerPreemption)
 	if !footprint.IsCritical(in.Pod) || schedulerPreempts {
 		return start + firstRejection, nil
@@ -62,7 +63,7 @@ func preemptionFailure(unmet needs) predicates.Finding {
 		fmt.Fprintf(&upstream, "(res: %s, q: %d), ", n.resource, n.amount)
 		plain = append(plain, words.Amount(n.resource, n.amount)+" of "+string(n.resource))
 	}
-	finding := predicates.Reject("UnexpectedAdmissionError",
+	finding := predicates.Reject(predicates.ReasonUnexpectedAdmissionError,
 		"Unexpected error while attempting to recover from admission failure: preemption: error finding a set of pods to preempt: "+
 			"no set of running pods found to reclaim resources: ["+upstream.String()+"]",
 		predicates.Note{Text: "the pod is critical, but killing every pod that it may preempt would still leave it short by " + words.List(plain)})

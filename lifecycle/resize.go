@@ -23,18 +23,24 @@ func (p *Pipeline) Resize(desired *v1.Pod, state *nodestate.State) Decision {
 	if allocated == nil {
 		return p.undecidedResize(desired, note.Note{Text: footprint.Name(desired) + " is not running on " + state.Node().Name + ", so there is nothing to resize"})
 	}
+	if desired.UID != allocated.UID {
+		same := *desired
+		same.UID = allocated.UID
+		desired = &same
+	}
+	d := p.resize(desired, allocated, state)
+	d.resizes = true
+	return d
+}
+
+func (p *Pipeline) resize(desired, allocated *v1.Pod, state *nodestate.State) Decision {
 	switch tracked, untracked := footprint.Resized(allocated, desired, profileOf(state)); {
 	case !tracked && untracked:
 		return p.undecidedResize(desired, note.Newf(note.Unmodelled, "with its feature gates, this kubelet keeps no allocation for what the resize changes, so it neither judges nor applies it"))
 	case !tracked:
 		return Decision{Pod: desired, Verdict: Admit, Resize: Accepted, Findings: []predicates.Finding{resizeFinding(predicates.Info, predicates.Note{Text: "the pod already has these resources"})}}
 	}
-	if desired.UID != allocated.UID {
-		same := *desired
-		same.UID = allocated.UID
-		desired = &same
-	}
-	d := p.decide(predicates.Input{Pod: desired, State: state.Without(allocated), Operation: predicates.Resize, Allocated: allocated})
+	d := p.decide(predicates.Input{Pod: desired, State: state.NotCounting(allocated), Operation: predicates.Resize, Allocated: allocated})
 	switch {
 	case d.Verdict == Admit:
 		d.Resize = Accepted
@@ -58,7 +64,7 @@ func findPod(state *nodestate.State, wanted *v1.Pod) *v1.Pod {
 }
 
 func (p *Pipeline) undecidedResize(pod *v1.Pod, why note.Note) Decision {
-	findings := []predicates.Finding{resizeFinding(predicates.Unknown, predicates.Gap(why)).Accepting(p.accepted)}
+	findings := []predicates.Finding{resizeFinding(predicates.Unknown, why).Accepting(p.accepted)}
 	if p.accepted.Has(why.Code) {
 		return Decision{Pod: pod, Verdict: Admit, Resize: Accepted, Findings: findings}
 	}
@@ -66,5 +72,5 @@ func (p *Pipeline) undecidedResize(pod *v1.Pod, why note.Note) Decision {
 }
 
 func resizeFinding(severity predicates.Severity, evidence predicates.Evidence) predicates.Finding {
-	return predicates.Finding{Check: predicates.ResizeFeasibility.Name, Severity: severity, Evidence: evidence}
+	return predicates.Finding{Check: predicates.ResizeFeasibility.Name(), Severity: severity, Evidence: evidence}
 }

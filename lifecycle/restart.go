@@ -29,7 +29,7 @@ func (p *Pipeline) replay(state *nodestate.State, operation predicates.Operation
 	p, state = p.orStock(), orNoNode(state)
 	pods := state.Pods()
 	slices.SortStableFunc(pods, arrivalOrder)
-	state = state.Without(pods...)
+	state = state.NotCounting(pods...)
 
 	decisions := make([]Decision, len(pods))
 	for i, pod := range pods {

@@ -14,14 +14,35 @@ import (
 // asAllocated returns the pod with the resources that it was last admitted
 // with, so that a resize which the kubelet has not accepted does not count.
 func (s *State) asAllocated(pod *v1.Pod) *v1.Pod {
-	if pod.Generation == 1 && footprint.PendingResize(pod) == nil {
-		return pod // never resized
+	if footprint.PendingResize(pod) == nil && (pod.Generation == 1 || s.statusAgrees(pod)) {
+		return pod // never resized, or not any more
 	}
 	return s.withAllocation(pod)
 }
 
+// statusAgrees reports whether only the status tells of a pod's allocation, and
+// shows the spec's requests.
+func (s *State) statusAgrees(pod *v1.Pod) bool {
+	if _, recorded := s.recordedAllocation(pod); recorded || pod.Spec.Resources != nil {
+		return false
+	}
+	for c := range footprint.Containers(&pod.Spec) {
+		if status := footprint.ContainerStatus(pod, c.Name); status != nil && status.AllocatedResources != nil && !footprint.SameAmounts(status.AllocatedResources, c.Resources.Requests) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *State) recordedAllocation(pod *v1.Pod) (allocation Allocation, ok bool) {
+	if s.facts.Checkpoints != nil {
+		allocation, ok = s.facts.Checkpoints.Allocations[pod.UID]
+	}
+	return allocation, ok
+}
+
 func (s *State) withAllocation(pod *v1.Pod) *v1.Pod {
-	profile := s.profile()
+	profile := s.profile
 	if !profile.Enabled(release.InPlacePodVerticalScaling) {
 		return pod
 	}
@@ -54,10 +75,8 @@ func (a Allocation) differsFrom(pod *v1.Pod) bool {
 // allocationOf reads the checkpoint or, failing that, what the kubelet reported
 // of it in the pod's status.
 func (s *State) allocationOf(pod *v1.Pod) Allocation {
-	if s.facts.Checkpoints != nil {
-		if allocation, ok := s.facts.Checkpoints.Allocations[pod.UID]; ok {
-			return allocation
-		}
+	if allocation, ok := s.recordedAllocation(pod); ok {
+		return allocation
 	}
 	pending := footprint.PendingResize(pod) != nil
 	unseen := pod.Generation > max(pod.Status.ObservedGeneration, 1)

@@ -54,9 +54,11 @@ type Holdings interface {
 	Assignments() []Assignment
 }
 
-type recordedHoldings []Assignment
+// Assignments are Holdings that are no more than a list.
+type Assignments []Assignment
 
-func (r recordedHoldings) Assignments() []Assignment { return r }
+// Assignments returns the list.
+func (a Assignments) Assignments() []Assignment { return a }
 
 // Allocation is the resources that a pod was last admitted with. It differs
 // from the pod's spec while a resize is pending.

@@ -11,18 +11,18 @@ import (
 
 // Holder is a pod with its share of one resource.
 type Holder struct {
-	Pod    *v1.Pod
-	Amount int64
+	Pod    *v1.Pod `json:"pod"`
+	Amount int64   `json:"amount"`
 	// OverheadTwice says that Amount includes the pod's overhead twice, which is
 	// a bug of the node's kubelet release.
-	OverheadTwice bool
+	OverheadTwice bool `json:"overheadTwice,omitempty"`
 }
 
 // PortHolder is a container with a host port that it reserves.
 type PortHolder struct {
-	Pod       *v1.Pod
-	Container string
-	Port      v1.ContainerPort
+	Pod       *v1.Pod          `json:"pod"`
+	Container string           `json:"container"`
+	Port      v1.ContainerPort `json:"port"`
 }
 
 // Allocatable returns how much of a resource the node offers to pods, and
@@ -64,7 +64,7 @@ func allocatableOf(node *v1.Node, name v1.ResourceName) (amount int64, listed bo
 // int64 is math.MaxInt64.
 func (s *State) Used(name v1.ResourceName) int64 {
 	if name == v1.ResourcePods {
-		return int64(len(s.residents))
+		return int64(len(s.residents.list))
 	}
 	return s.used.Of(name)
 }
@@ -72,8 +72,8 @@ func (s *State) Used(name v1.ResourceName) int64 {
 // Holders returns the pods that hold some of a resource, largest share first.
 func (s *State) Holders(name v1.ResourceName) []Holder {
 	var holders []Holder
-	for i := range s.residents {
-		r := &s.residents[i]
+	for i := range s.residents.list {
+		r := &s.residents.list[i]
 		if name == v1.ResourcePods {
 			holders = append(holders, Holder{Pod: r.pod, Amount: 1})
 		} else if amount := r.held.Of(name); amount > 0 {
@@ -88,3 +88,16 @@ func (s *State) Holders(name v1.ResourceName) []Holder {
 
 // HostPorts returns every reserved host port, in order of port number.
 func (s *State) HostPorts() []PortHolder { return s.ports }
+
+func (r *resident) appendPorts(ports []PortHolder) []PortHolder {
+	if r.hasPorts {
+		for container, port := range footprint.HostPorts(r.pod) {
+			ports = append(ports, PortHolder{Pod: r.pod, Container: container.Name, Port: *port})
+		}
+	}
+	return ports
+}
+
+func sortPorts(ports []PortHolder) {
+	slices.SortStableFunc(ports, func(a, b PortHolder) int { return cmp.Compare(a.Port.HostPort, b.Port.HostPort) })
+}

@@ -53,7 +53,7 @@ func (s *State) findMistakes() (mistakes note.List) {
 		return meant != ""
 	})
 	// A vendor's kubelet, or that of another release, may have them.
-	if len(foreign) > 0 && s.profile().Supported() {
+	if len(foreign) > 0 && s.profile.Supported() {
 		mistakes.Add(note.Newf(note.LikelySlip, "Kubernetes has no feature gate %.300s; only a vendor's kubelet starts with such gates", words.Some(foreign, 3)))
 	}
 	return mistakes

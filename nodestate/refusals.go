@@ -15,11 +15,11 @@ type Refusal struct {
 	Reason, Message string
 }
 
-// Refusals returns those in the facts, and those that the pods given to New show.
+// Refusals returns those in the facts, and those that the API objects show.
 func (s *State) Refusals() []Refusal {
 	refusals := slices.Clone(s.facts.Refusals)
 	for _, pod := range s.given {
-		if pod == nil || pod.Spec.NodeName != s.node.Name {
+		if pod.Spec.NodeName != s.node.Name {
 			continue
 		}
 		if status := &pod.Status; status.Phase == v1.PodFailed && status.Reason != "" {
@@ -31,10 +31,10 @@ func (s *State) Refusals() []Refusal {
 	return refusals
 }
 
-// Started returns the pods given to New that this kubelet admitted and still runs,
+// Started returns the pods among the API objects that this kubelet admitted and still runs,
 // whether or not the state still counts them.
 func (s *State) Started() []*v1.Pod {
 	return slices.DeleteFunc(slices.Clone(s.given), func(pod *v1.Pod) bool {
-		return pod == nil || pod.Spec.NodeName != s.node.Name || !footprint.HasStarted(pod) || footprint.IsFinished(pod)
+		return pod.Spec.NodeName != s.node.Name || !footprint.HasStarted(pod) || footprint.IsFinished(pod)
 	})
 }

@@ -24,24 +24,20 @@ import (
 type State struct {
 	node   *v1.Node
 	offers [3]offer
-	facts  Facts
-	rules  footprint.Rules
-	// given holds the pods that New got, finished ones too.
-	given    []*v1.Pod
-	mistakes note.List
+	// stated are the caller's facts, and facts what the objects make of them.
+	stated, facts Facts
+	profile       release.Profile
+	rules         footprint.Rules
+	mistakes      note.List
 
-	residents []resident
-	// byUID indexes residents. It is nil in a state made by Verbatim.
-	byUID    *uidIndex
-	used     footprint.Amounts
-	ports    []PortHolder // sorted by port number
-	holdings Holdings
-}
+	verbatim bool
+	// given holds the API objects that the state stands for, finished pods too.
+	given []*v1.Pod
 
-// resident is a pod that counts against the node.
-type resident struct {
-	pod  *v1.Pod
-	held footprint.Amounts
+	residents roster
+	used      footprint.Amounts
+	ports     []PortHolder // sorted by port number
+	holdings  Holdings
 }
 
 // New returns the state of a node from its API objects.
@@ -53,66 +49,71 @@ type resident struct {
 //
 // With a nil node, the checks that need it are unknown.
 func New(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
-	s := empty(node, withoutKnownFolders(facts, pods))
-	s.byUID, s.given, s.mistakes = &uidIndex{}, slices.Clone(pods), s.findMistakes()
-	return s.counting(s.activePods(pods))
+	s := empty(node, facts)
+	s.given = slices.DeleteFunc(slices.Clone(pods), func(pod *v1.Pod) bool { return pod == nil })
+	s.facts.Checkpoints, s.mistakes = withoutKnownFolders(facts.Checkpoints, s.given), s.findMistakes()
+	s.count(s.activePods(s.given, facts.StaticPods))
+	return s
 }
 
 // Verbatim returns a state that counts exactly the given pods. It is for
 // callers inside a kubelet, which already know the other active pods.
 func Verbatim(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
 	s := empty(node, facts)
-	return s.counting(s.measure(make([]resident, 0, len(pods)), pods...))
-}
-
-// orUnknown lets an empty Node stand in for a nil one, with facts that say so.
-func orUnknown(node *v1.Node, facts Facts) (*v1.Node, Facts) {
-	if node == nil {
-		unreadable := map[Source]string{SourceNode: "no Node was given"}
-		maps.Copy(unreadable, facts.Unreadable)
-		node, facts.Unreadable = &v1.Node{}, unreadable
+	s.verbatim = true
+	residents := make([]resident, len(pods))
+	for i, pod := range pods {
+		residents[i] = s.measure(pod)
 	}
-	return node, facts
+	s.count(residents)
+	return s
 }
 
-func empty(node *v1.Node, facts Facts) State {
-	node, facts = orUnknown(node, facts)
-	s := State{node: node, offers: offersOf(node), facts: facts, holdings: recordedHoldings(nil)}
-	s.rules = footprint.RulesOf(s.profile())
-	if facts.Checkpoints != nil {
-		s.holdings = recordedHoldings(facts.Checkpoints.Assignments)
+func empty(node *v1.Node, stated Facts) *State {
+	s := &State{stated: stated, facts: stated, node: node, holdings: Assignments(nil)}
+	if node == nil {
+		s.node, s.facts.Unreadable = &v1.Node{}, map[Source]string{SourceNode: "no Node was given"}
+		maps.Copy(s.facts.Unreadable, stated.Unreadable)
+	}
+	s.offers = offersOf(s.node)
+	s.profile = release.For(s.KubeletVersion(), stated.FeatureGates)
+	s.rules = footprint.RulesOf(s.profile)
+	if stated.Checkpoints != nil {
+		s.holdings = Assignments(stated.Checkpoints.Assignments)
 	}
 	return s
 }
 
-// measure appends pods to residents.
-func (s *State) measure(residents []resident, pods ...*v1.Pod) []resident {
-	for _, pod := range pods {
-		residents = append(residents, resident{pod, s.rules.Held(pod)})
+// orEmpty lets the zero value be the state of a Node that is not known.
+func (s *State) orEmpty() *State {
+	if s.node == nil {
+		return New(nil, nil, Facts{})
 	}
-	return residents
+	return s
 }
 
-// counting returns a copy of s with other residents, and their totals.
-func (s State) counting(residents []resident) *State {
-	s.residents, s.used, s.ports = residents, footprint.Amounts{}, nil
-	if s.byUID != nil {
-		s.byUID = &uidIndex{}
-	}
+func (s *State) measure(pod *v1.Pod) resident {
+	return resident{pod: pod, held: s.rules.Held(pod), hasPorts: footprint.HasHostPorts(pod)}
+}
+
+// count sets the residents of a state that is not shared yet, and their totals.
+func (s *State) count(residents []resident) {
+	s.residents, s.used, s.ports = rosterOf(residents), footprint.Amounts{}, nil
 	for i := range residents {
-		r := &residents[i]
-		s.used.Add(&r.held)
-		for container, port := range footprint.HostPorts(r.pod) {
-			s.ports = append(s.ports, PortHolder{Pod: r.pod, Container: container.Name, Port: *port})
-		}
+		s.used.Add(&residents[i].held)
+		s.ports = residents[i].appendPorts(s.ports)
 	}
-	slices.SortStableFunc(s.ports, func(a, b PortHolder) int { return cmp.Compare(a.Port.HostPort, b.Port.HostPort) })
-	return &s
+	sortPorts(s.ports)
 }
 
-func (s *State) profile() release.Profile {
-	return release.For(s.KubeletVersion(), s.facts.FeatureGates)
-}
+// Release is the supported release, with its feature gates, that stands for a kubelet.
+type Release release.Profile
+
+// String names the minor release, such as "1.37".
+func (r Release) String() string { return release.Profile(r).String() }
+
+// Release returns the kubelet's own release or, if that is not supported, the nearest.
+func (s *State) Release() Release { return Release(s.profile) }
 
 // Node returns the Node.
 func (s *State) Node() *v1.Node { return s.node }
@@ -136,9 +137,9 @@ func (s *State) OS() v1.OSName {
 // Pods returns the pods that count against the node, with their allocated
 // resources.
 func (s *State) Pods() []*v1.Pod {
-	pods := make([]*v1.Pod, len(s.residents))
-	for i := range s.residents {
-		pods[i] = s.residents[i].pod
+	pods := make([]*v1.Pod, len(s.residents.list))
+	for i := range pods {
+		pods[i] = s.residents.list[i].pod
 	}
 	return pods
 }
@@ -146,8 +147,11 @@ func (s *State) Pods() []*v1.Pod {
 // Pod returns the counted pod with the given UID, or nil. A static pod has its
 // own UID, not its mirror's. In a Verbatim state the result is always nil.
 func (s *State) Pod(uid types.UID) *v1.Pod {
-	if i, ok := s.position(uid); ok {
-		return s.residents[i].pod
+	if s.verbatim {
+		return nil
+	}
+	if i, ok := s.residents.position(uid); ok {
+		return s.residents.list[i].pod
 	}
 	return nil
 }

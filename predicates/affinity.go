@@ -12,13 +12,17 @@ import (
 
 // NodeAffinity refuses a pod whose nodeSelector or required node affinity the
 // node does not match. A malformed term simply fails to match.
-var NodeAffinity = Check{Name: "NodeAffinity", Needs: needsNode, Run: checkAffinity,
+const NodeAffinity Stock = "NodeAffinity"
+
+var nodeAffinityCheck = Check{Name: NodeAffinity.Name(), Needs: needsNode, Run: checkAffinity,
 	Applies: func(in Input) bool { return len(in.Pod.Spec.NodeSelector) > 0 || requiredAffinity(in.Pod) != nil }}
 
 // LabelMismatch is the evidence that a node is not one that the pod selects.
 type LabelMismatch struct {
 	pod  *v1.Pod
 	node *v1.Node
+	// stored takes their place in evidence that was read from JSON.
+	stored *mismatchJSON
 }
 
 // UnmetRequirement is one thing that a pod asks of a node's labels or name in vain.
@@ -48,7 +52,7 @@ func checkAffinity(in Input) []Finding {
 	if required := requiredAffinity(in.Pod); matches && (required == nil || matchesAny(node, required.NodeSelectorTerms...)) {
 		return nil
 	}
-	return []Finding{rejectPredicate("NodeAffinity", "node(s) didn't match Pod's node affinity/selector", LabelMismatch{in.Pod, node})}
+	return []Finding{rejectPredicate(ReasonNodeAffinity, "node(s) didn't match Pod's node affinity/selector", LabelMismatch{pod: in.Pod, node: node})}
 }
 
 func matchesAny(node *v1.Node, terms ...v1.NodeSelectorTerm) bool {
@@ -58,6 +62,9 @@ func matchesAny(node *v1.Node, terms ...v1.NodeSelectorTerm) bool {
 
 // Unmet lists the requirements that the node fails.
 func (m LabelMismatch) Unmet() []UnmetRequirement {
+	if m.stored != nil {
+		return m.stored.Unmet
+	}
 	if m.pod == nil {
 		return nil
 	}

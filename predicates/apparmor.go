@@ -16,7 +16,9 @@ import (
 // AppArmor refuses a Pending pod that asks to be confined on a Linux host
 // without AppArmor, or by a Localhost profile with a blank name. Whether the
 // profile is loaded is not checked.
-var AppArmor = Check{Name: "AppArmor", Run: checkAppArmor,
+const AppArmor Stock = "AppArmor"
+
+var appArmorCheck = Check{Name: AppArmor.Name(), Run: checkAppArmor,
 	Applies: func(in Input) bool {
 		// The API server stores a new pod as Pending.
 		return cmp.Or(in.Pod.Status.Phase, v1.PodPending) == v1.PodPending && wantsConfinement(in.Pod) && in.State.OS() == v1.Linux
@@ -24,7 +26,7 @@ var AppArmor = Check{Name: "AppArmor", Run: checkAppArmor,
 
 func checkAppArmor(in Input) []Finding {
 	reject := func(message, text string) []Finding {
-		return []Finding{Reject("AppArmor", "Cannot enforce AppArmor: "+message, Note{Text: text})}
+		return []Finding{Reject(ReasonAppArmor, "Cannot enforce AppArmor: "+message, Note{Text: text})}
 	}
 	enabled := in.State.Facts().AppArmor
 	if enabled == nil {

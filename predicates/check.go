@@ -56,7 +56,7 @@ func (o Operation) isStart() bool { return o == Restart || o == Reboot }
 // Evaluate runs the check if it applies and has its inputs.
 func (c *Check) Evaluate(in Input) (Outcome, []Finding) {
 	if c.Applies != nil && !c.Applies(in) {
-		return NotApplicable, nil
+		return OutcomeNotApplicable, nil
 	}
 	var findings []Finding
 	if len(in.State.Facts().Unreadable) > 0 {
@@ -70,15 +70,15 @@ func (c *Check) Evaluate(in Input) (Outcome, []Finding) {
 	case !in.blocked(findings) && in.unreadable(nodestate.SourceNode) == nil:
 		findings = append(findings, c.Run(in)...)
 	}
-	outcome := Passed
+	outcome := OutcomePassed
 	for i := range findings {
 		findings[i] = findings[i].Accepting(in.Accepted)
 		findings[i].Check = c.Name
 		switch severity := findings[i].Severity; {
 		case severity == Rejection:
-			outcome = Rejected
-		case severity == Unknown && outcome != Rejected:
-			outcome = Undecided
+			outcome = OutcomeRejected
+		case severity == Unknown && outcome != OutcomeRejected:
+			outcome = OutcomeUnknown
 		}
 	}
 	return outcome, findings
@@ -89,14 +89,14 @@ type Outcome string
 
 // The outcomes of a check.
 const (
-	Passed        Outcome = "passed"
-	Rejected      Outcome = "rejected"
-	NotApplicable Outcome = "notApplicable"
-	Undecided     Outcome = "unknown"
+	OutcomePassed        Outcome = "passed"
+	OutcomeRejected      Outcome = "rejected"
+	OutcomeNotApplicable Outcome = "notApplicable"
+	OutcomeUnknown       Outcome = "unknown"
 )
 
 func (in Input) profile() release.Profile {
-	return release.For(in.State.KubeletVersion(), in.State.Facts().FeatureGates)
+	return release.Profile(in.State.Release())
 }
 
 // defaultConfig stands in for a configuration that is not known.

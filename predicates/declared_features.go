@@ -16,7 +16,9 @@ import (
 
 // DeclaredFeatures refuses a pod that needs a feature which the kubelet knows
 // of but does not list in the Node's status.declaredFeatures.
-var DeclaredFeatures = Check{Name: "DeclaredFeatures", Needs: needsNode, Run: checkDeclaredFeatures,
+const DeclaredFeatures Stock = "DeclaredFeatures"
+
+var declaredFeaturesCheck = Check{Name: DeclaredFeatures.Name(), Needs: needsNode, Run: checkDeclaredFeatures,
 	Applies: func(in Input) bool { return len(neededFeatures(in)) > 0 }}
 
 func neededFeatures(in Input) []string {
@@ -47,7 +49,7 @@ func checkDeclaredFeatures(in Input) []Finding {
 	needsFirst := func(pod *v1.Pod) bool {
 		return slices.Contains(neededFeatures(Input{Pod: pod, State: in.State}), missing[0])
 	}
-	return in.withGate(release.NodeDeclaredFeatures, runs(missing[0], needsFirst), Reject("PodFeatureUnsupported",
+	return in.withGate(release.NodeDeclaredFeatures, runs(missing[0], needsFirst), Reject(ReasonPodFeatureUnsupported,
 		"Pod requires node features that are not available: "+strings.Join(missing, ", "),
 		Note{Text: "the pod needs " + words.List(missing) + ", which the Node's status.declaredFeatures does not list"}))
 }

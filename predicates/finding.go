@@ -14,6 +14,8 @@ type Finding struct {
 	Evidence Evidence
 
 	message string
+	// description is the scheduler filter's own part of message.
+	description string
 }
 
 // Severity says what a finding means for the pod.
@@ -34,8 +36,8 @@ const (
 
 // Evidence is what a finding rests on. Its String method explains it in a
 // sentence, and its concrete type holds the details: Shortage, PortConflict,
-// UntoleratedTaint, LabelMismatch, Misalignment, Placement, Gap or Note. Other
-// types may appear, such as those of added checks.
+// UntoleratedTaint, LabelMismatch, Misalignment, Placement, Note or, for a doubt
+// about the input, note.Note. Other types may appear, such as those of added checks.
 type Evidence interface {
 	fmt.Stringer
 }
@@ -57,6 +59,16 @@ func (f Finding) Message() string {
 	return f.message
 }
 
+// Description returns, for a Rejection by one of the scheduler's filters, that
+// filter's words, around which the kubelet builds its message. For any other
+// finding it is the Message.
+func (f Finding) Description() string {
+	if f.description != "" && f.Severity == Rejection {
+		return f.description
+	}
+	return f.Message()
+}
+
 // String explains the finding in a sentence.
 func (f Finding) String() string {
 	if f.Evidence == nil {
@@ -76,5 +88,7 @@ func (n Note) String() string { return n.Text }
 
 // rejectPredicate words a rejection as the kubelet does for the scheduler's filters.
 func rejectPredicate(name, description string, evidence Evidence) Finding {
-	return Reject(name, "Predicate "+name+" failed: "+description, evidence)
+	finding := Reject(name, "Predicate "+name+" failed: "+description, evidence)
+	finding.description = description
+	return finding
 }

@@ -10,12 +10,6 @@ import (
 	"github.com/nodefit/nodefit/note"
 )
 
-// Gap is a note as the evidence of a finding: what is missing from the input, or
-// what stood in for it.
-type Gap note.Note
-
-func (g Gap) String() string { return g.Text }
-
 // Noted returns the finding for a note, with the severity of its weight.
 func Noted(n note.Note) Finding {
 	severity := Unknown
@@ -27,13 +21,13 @@ func Noted(n note.Note) Finding {
 	case note.Default:
 		severity = Assumption
 	}
-	return Finding{Severity: severity, Evidence: Gap(n)}
+	return Finding{Severity: severity, Evidence: n}
 }
 
-// Code returns the code of a finding whose evidence is a Gap, or "".
+// Code returns the code of a finding whose evidence is a note.Note, or "".
 func (f Finding) Code() note.Code {
-	gap, _ := f.Evidence.(Gap)
-	return gap.Code
+	n, _ := f.Evidence.(note.Note)
+	return n.Code
 }
 
 // Accepting returns the finding as an Assumption if it is an Unknown whose code

@@ -16,7 +16,9 @@ import (
 // It refuses a pod whose exclusive CPUs, pinned memory or plugin devices cannot
 // be had, or not on the NUMA nodes that the topology policy demands. Since it
 // runs before the fit checks, such a shortage never leads to preemption.
-var ResourceManagers = Check{Name: "ResourceManagers", Run: checkManagers,
+const ResourceManagers Stock = "ResourceManagers"
+
+var resourceManagersCheck = Check{Name: ResourceManagers.Name(), Run: checkManagers,
 	Applies: func(in Input) bool { return mayBePinned(in) && couldInvolve(in).Any() }}
 
 func checkManagers(in Input) []Finding {

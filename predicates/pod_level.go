@@ -9,12 +9,14 @@ import (
 
 // PodLevelResources refuses a pod that sets CPU, memory or huge pages in
 // spec.resources, on Windows or where the feature gate of that name is off.
-var PodLevelResources = Check{Name: "PodLevelResources", Run: checkPodLevelResources,
+const PodLevelResources Stock = "PodLevelResources"
+
+var podLevelResourcesCheck = Check{Name: PodLevelResources.Name(), Run: checkPodLevelResources,
 	Applies: func(in Input) bool { return resourcehelper.IsPodLevelResourcesSet(in.Pod) }}
 
 func checkPodLevelResources(in Input) []Finding {
 	reject := func(message, text string) []Finding {
-		return []Finding{Reject("PodLevelResourcesNotSupported", message, Note{Field: "spec.resources", Text: text})}
+		return []Finding{Reject(ReasonPodLevelResourcesNotSupported, message, Note{Field: "spec.resources", Text: text})}
 	}
 	switch {
 	case in.State.OS() == v1.Windows:
@@ -22,5 +24,5 @@ func checkPodLevelResources(in Input) []Finding {
 	case !in.profile().Enabled(release.PodLevelResources):
 		return reject("PodLevelResources feature gate is disabled", "the pod sets spec.resources, and the kubelet has feature gate PodLevelResources off")
 	}
-	return in.withGate(release.PodLevelResources, refused("PodLevelResourcesNotSupported", "feature gate is disabled"))
+	return in.withGate(release.PodLevelResources, refused(ReasonPodLevelResourcesNotSupported, "feature gate is disabled"))
 }

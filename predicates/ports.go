@@ -15,21 +15,18 @@ import (
 // HostPorts refuses a pod that wants a host port which another pod reserves.
 // Only app containers and sidecars count, on both sides. The kubelet goes by
 // the specs alone, and never looks at the host's sockets.
-var HostPorts = Check{Name: "HostPorts", Run: checkHostPorts,
-	Needs: []nodestate.Source{nodestate.SourcePods, nodestate.SourceStaticPods},
-	Applies: func(in Input) bool {
-		for range footprint.HostPorts(in.Pod) {
-			return true
-		}
-		return false
-	}}
+const HostPorts Stock = "HostPorts"
+
+var hostPortsCheck = Check{Name: HostPorts.Name(), Run: checkHostPorts,
+	Needs:   []nodestate.Source{nodestate.SourcePods, nodestate.SourceStaticPods},
+	Applies: func(in Input) bool { return footprint.HasHostPorts(in.Pod) }}
 
 // PortConflict is the evidence that a host port is taken.
 type PortConflict struct {
 	// Container and Port are the pod's own.
-	Container string
-	Port      v1.ContainerPort
-	Holder    nodestate.PortHolder
+	Container string               `json:"container"`
+	Port      v1.ContainerPort     `json:"port"`
+	Holder    nodestate.PortHolder `json:"holder"`
 }
 
 func (c PortConflict) String() string {
@@ -50,7 +47,7 @@ func checkHostPorts(in Input) []Finding {
 		})
 		for ; i < len(held) && held[i].Port.HostPort == port.HostPort; i++ {
 			if footprint.PortsClash(port, &held[i].Port) {
-				findings = append(findings, rejectPredicate("NodePorts", "node(s) didn't have free ports for the requested pod ports",
+				findings = append(findings, rejectPredicate(ReasonNodePorts, "node(s) didn't have free ports for the requested pod ports",
 					PortConflict{Container: container.Name, Port: *port, Holder: held[i]}))
 			}
 		}

@@ -13,7 +13,9 @@ import (
 // IDs. Critical pods pass. Under memory pressure alone, so does any pod that is
 // not BestEffort or that tolerates the memory-pressure taint; tolerating disk or
 // PID pressure does not help.
-var NodePressure = Check{Name: "NodePressure", Needs: needsNode, Run: checkPressure}
+const NodePressure Stock = "NodePressure"
+
+var nodePressureCheck = Check{Name: NodePressure.Name(), Needs: needsNode, Run: checkPressure}
 
 func checkPressure(in Input) []Finding {
 	pressures := pressuresOf(in.State.Node())
@@ -28,7 +30,7 @@ func checkPressure(in Input) []Finding {
 		}
 		evidence.Text = "the node has MemoryPressure, and the pod is BestEffort and does not tolerate " + taint.ToString()
 	}
-	return []Finding{Reject("Evicted", fmt.Sprintf("The node had condition: %v. ", pressures), evidence)}
+	return []Finding{Reject(ReasonEvicted, fmt.Sprintf("The node had condition: %v. ", pressures), evidence)}
 }
 
 // pressuresOf keeps the order of the Node's conditions. The kubelet's message

@@ -16,7 +16,9 @@ import (
 
 // ResizeFeasibility refuses, with the reason Infeasible, a resize that the
 // kubelet will never try again. Any other check's refusal only defers a resize.
-var ResizeFeasibility = Check{Name: "ResizeFeasibility", Run: checkResize,
+const ResizeFeasibility Stock = "ResizeFeasibility"
+
+var resizeFeasibilityCheck = Check{Name: ResizeFeasibility.Name(), Run: checkResize,
 	Applies: func(in Input) bool { return in.Operation == Resize && in.Allocated != nil }}
 
 func checkResize(in Input) []Finding {

@@ -19,7 +19,9 @@ import (
 // slots, CPU, memory, ephemeral storage, and then of each other resource.
 // A request of zero always fits. An extended resource that the node does
 // not list is not checked at all, whereas one listed as 0 refuses the pod.
-var Resources = Check{Name: "Resources", Run: checkResources, Needs: needsNode}
+const Resources Stock = "Resources"
+
+var resourcesCheck = Check{Name: Resources.Name(), Run: checkResources, Needs: needsNode}
 
 // deviceClassPrefix starts the name of a resource that stands for a DRA device class.
 const deviceClassPrefix = "deviceclass.resource.kubernetes.io/"
@@ -89,8 +91,8 @@ func judgeRequest(in Input, profile release.Profile, name v1.ResourceName, reque
 			return []Finding{notChecked(name, "with DRAExtendedResource on, this kubelet skips a resource that the node has none of")}
 		}
 	}
-	shortage := Shortage{Resource: name, Requested: requested, Used: used, Allocatable: allocatable, state: in.State}
-	return []Finding{{Severity: Rejection, Reason: "OutOf" + string(name), Evidence: shortage}}
+	shortage := Shortage{Resource: name, Requested: requested, Used: used, Allocatable: allocatable, holders: in.State}
+	return []Finding{{Severity: Rejection, Reason: ReasonOutOf(name), Evidence: shortage}}
 }
 
 func notChecked(name v1.ResourceName, why string) Finding {

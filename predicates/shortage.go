@@ -18,7 +18,10 @@ type Shortage struct {
 	// Allocatable is what the kubelet's message calls capacity.
 	Allocatable int64 `json:"allocatable"`
 
-	state *nodestate.State
+	// holders is asked only when needed, as listing them costs more than the check.
+	holders interface {
+		Holders(v1.ResourceName) []nodestate.Holder
+	}
 }
 
 // Free returns how much the node has left.
@@ -29,10 +32,10 @@ func (s Shortage) Missing() int64 { return s.Requested - (s.Allocatable - s.Used
 
 // Holders returns the pods that make up Used, largest share first.
 func (s Shortage) Holders() []nodestate.Holder {
-	if s.state == nil {
+	if s.holders == nil {
 		return nil
 	}
-	return s.state.Holders(s.Resource)
+	return s.holders.Holders(s.Resource)
 }
 
 func (s Shortage) String() string {

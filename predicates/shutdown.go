@@ -8,13 +8,15 @@ import (
 
 // Shutdown refuses every pod, critical ones too, while a graceful node shutdown
 // is under way. The Node shows that only in its Ready condition's message.
-var Shutdown = Check{Name: "Shutdown", Needs: needsNode, Run: checkShutdown}
+const Shutdown Stock = "Shutdown"
+
+var shutdownCheck = Check{Name: Shutdown.Name(), Needs: needsNode, Run: checkShutdown}
 
 func checkShutdown(in Input) []Finding {
 	conditions := in.State.Node().Status.Conditions
 	for i := range conditions {
 		if c := &conditions[i]; c.Type == v1.NodeReady && strings.Contains(c.Message, "node is shutting down") {
-			return []Finding{Reject("NodeShutdown", "Pod was rejected as the node is shutting down.",
+			return []Finding{Reject(ReasonNodeShutdown, "Pod was rejected as the node is shutting down.",
 				Note{Text: "the node's Ready condition says: " + c.Message})}
 		}
 	}

@@ -77,7 +77,7 @@ var (
 
 	staticCPUSigns = anyOf(
 		checkpointed("cpu_manager_state", func(c *nodestate.Checkpoints) bool { return c.CPUManagerPolicy == managers.StaticCPUPolicy }),
-		refused("SMTAlignmentError", ""),
+		refused(ReasonSMTAlignmentError, ""),
 		refused(numa.ReasonUnexpected, "not enough cpus available"),
 		refused(numa.ReasonUnexpected, "failed to allocate cpus"),
 		refused(v1.PodReasonInfeasible, "CPU Manager policy"),

@@ -7,7 +7,9 @@ import (
 
 // SupplementalGroups refuses supplementalGroupsPolicy: Strict unless the Node
 // reports that its container runtime supports it. The feature gate plays no part.
-var SupplementalGroups = Check{Name: "SupplementalGroups", Needs: needsNode, Run: checkSupplementalGroups,
+const SupplementalGroups Stock = "SupplementalGroups"
+
+var supplementalGroupsCheck = Check{Name: SupplementalGroups.Name(), Needs: needsNode, Run: checkSupplementalGroups,
 	Applies: func(in Input) bool {
 		context := in.Pod.Spec.SecurityContext
 		return context != nil && ptr.Deref(context.SupplementalGroupsPolicy, "") == v1.SupplementalGroupsPolicyStrict
@@ -17,7 +19,7 @@ func checkSupplementalGroups(in Input) []Finding {
 	if features := in.State.Node().Status.Features; features != nil && ptr.Deref(features.SupplementalGroupsPolicy, false) {
 		return nil
 	}
-	return []Finding{Reject("SupplementalGroupsPolicyNotSupported",
+	return []Finding{Reject(ReasonSupplementalGroupsPolicyNotSupported,
 		"SupplementalGroupsPolicy=Strict is not supported in this node",
 		Note{
 			Field: "spec.securityContext.supplementalGroupsPolicy",

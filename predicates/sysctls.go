@@ -18,7 +18,9 @@ import (
 
 // Sysctls refuses a sysctl that is neither safe on the node's kernel nor listed
 // in allowedUnsafeSysctls, and one whose namespace the pod shares with the host.
-var Sysctls = Check{Name: "Sysctls", Run: checkSysctls,
+const Sysctls Stock = "Sysctls"
+
+var sysctlsCheck = Check{Name: Sysctls.Name(), Run: checkSysctls,
 	Applies: func(in Input) bool {
 		return in.Pod.Spec.SecurityContext != nil && len(in.Pod.Spec.SecurityContext.Sysctls) > 0
 	}}
@@ -58,7 +60,7 @@ func checkSysctls(in Input) []Finding {
 func checkSysctl(in Input, index int, name string) (findings []Finding) {
 	forbid := func(message, text string) Finding {
 		evidence := Note{Field: fmt.Sprintf("spec.securityContext.sysctls[%d]", index), Text: name + " " + text}
-		return Reject("SysctlForbidden", fmt.Sprintf("forbidden sysctl: %q %s", name, message), evidence)
+		return Reject(ReasonSysctlForbidden, fmt.Sprintf("forbidden sysctl: %q %s", name, message), evidence)
 	}
 	namespace, _, _ := utilsysctl.GetNamespace(name)
 	whyUnsafe, findings := unsafeBecause(in, name)
@@ -105,7 +107,7 @@ func allowListSigns(in Input, name string) sign {
 }
 
 func forbidden(name string) sign {
-	return refused("SysctlForbidden", fmt.Sprintf("%q not allowlisted", name))
+	return refused(ReasonSysctlForbidden, fmt.Sprintf("%q not allowlisted", name))
 }
 
 func sysctlsOf(pod *v1.Pod) (names []string) {

@@ -14,7 +14,9 @@ import (
 // Taints refuses a pod that does not tolerate one of the node's NoExecute
 // taints. Other effects are the scheduler's business, tolerationSeconds is
 // ignored, and static pods are exempt.
-var Taints = Check{Name: "Taints", Needs: needsNode, Run: checkTaints}
+const Taints Stock = "Taints"
+
+var taintsCheck = Check{Name: Taints.Name(), Needs: needsNode, Run: checkTaints}
 
 // UntoleratedTaint is the evidence that a taint keeps the pod off the node.
 type UntoleratedTaint struct {
@@ -31,7 +33,7 @@ func checkTaints(in Input) []Finding {
 	}
 	for i := range taints {
 		if taint := &taints[i]; taint.Effect == v1.TaintEffectNoExecute && !in.tolerates(taint) {
-			rejection := rejectPredicate("TaintToleration", "node(s) had taints that the pod didn't tolerate", UntoleratedTaint{*taint})
+			rejection := rejectPredicate(ReasonTaintToleration, "node(s) had taints that the pod didn't tolerate", UntoleratedTaint{*taint})
 			if comparesWith(in.Pod, taint) {
 				against := runs("a toleration that compares", func(pod *v1.Pod) bool { return comparesWith(pod, taint) })
 				findings = append(findings, in.withGate(release.TaintTolerationComparisonOperators, against, rejection)...)

@@ -16,14 +16,19 @@ import (
 // <type>.workload.openshift.io/cores on a node whose capacity or allocatable
 // lacks that resource: a stock kubelet runs such a pod with no CPU accounted.
 // Where the facts say that the kubelet enforces it, it is EnforcedWorkloadCapacity.
-var WorkloadCapacity = Check{Name: "WorkloadCapacity", Applies: concernsWorkloadCapacity,
+const WorkloadCapacity Stock = "WorkloadCapacity"
+
+var workloadCapacityCheck = Check{Name: WorkloadCapacity.Name(), Applies: concernsWorkloadCapacity,
 	Run: func(in Input) []Finding { return checkWorkloadCapacity(in, false) }}
 
 // EnforcedWorkloadCapacity is WorkloadCapacity, but rejects with the reason
 // WorkloadCapacityMissing. It still only warns of a static pod, a resize or a
 // pod that has started, so that it never takes down what is running.
-var EnforcedWorkloadCapacity = Check{Name: WorkloadCapacity.Name, Applies: concernsWorkloadCapacity,
-	Run: func(in Input) []Finding { return checkWorkloadCapacity(in, true) }}
+func EnforcedWorkloadCapacity() Check {
+	check := WorkloadCapacity.Check()
+	check.Run = func(in Input) []Finding { return checkWorkloadCapacity(in, true) }
+	return check
+}
 
 func concernsWorkloadCapacity(in Input) bool {
 	return in.State.Facts().Partitioned || len(requestedCores(in.Pod)) > 0
@@ -47,10 +52,10 @@ func checkWorkloadCapacity(in Input, enforce bool) []Finding {
 			continue
 		}
 		text := fmt.Sprintf("requests %s, which is not in the node's %s", name, lacking)
-		switch shown := refused("WorkloadCapacityMissing", "")(in.State); {
+		switch shown := refused(ReasonWorkloadCapacityMissing, "")(in.State); {
 		case enforce:
 			message := fmt.Sprintf("Node does not advertise the workload resource %s in its %s", name, lacking)
-			findings = append(findings, Reject("WorkloadCapacityMissing", message, Note{Text: text}))
+			findings = append(findings, Reject(ReasonWorkloadCapacityMissing, message, Note{Text: text}))
 		case mayReject && shown != "":
 			findings = append(findings, noted(note.ConfigContradicted, text+"; a stock kubelet would run it, but "+shown, ""))
 		default:

@@ -59,7 +59,7 @@ func (q *inquiry) notes() (assumed note.List) {
 	}
 	same := q.finding(q.now)
 	for _, f := range findings {
-		n, ok := f.Evidence.(predicates.Gap)
+		n, ok := f.Evidence.(note.Note)
 		switch {
 		case !ok:
 		case f.Severity == predicates.Assumption:

@@ -121,7 +121,7 @@ func replacement(pod *v1.Pod) *v1.Pod {
 func (q *inquiry) withoutSubject(state *nodestate.State) *nodestate.State {
 	var named v1.Pod
 	named.Namespace, named.Name = q.pod.namespace, q.pod.name
-	return state.Without(&named)
+	return state.NotCounting(&named)
 }
 
 // say adds a statement, and returns it for the details to be filled in.

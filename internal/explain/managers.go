@@ -95,7 +95,7 @@ func (q *inquiry) recordedAssignments(state *nodestate.State) {
 			left, names = append(left, pod), append(names, footprint.Name(pod)+" ("+why+")")
 		}
 	}
-	if len(left) > 0 && q.pipeline.Admit(q.record.Pod, state.Without(left...)).Verdict == lifecycle.Admit {
+	if len(left) > 0 && q.pipeline.Admit(q.record.Pod, state.NotCounting(left...)).Verdict == lifecycle.Admit {
 		q.say(Proved, StillHeld, "it would have been admitted but for %s", words.Some(names, listed))
 	}
 }
@@ -125,10 +125,6 @@ func (q *inquiry) departedHolders() {
 	}
 }
 
-type assignments []nodestate.Assignment
-
-func (a assignments) Assignments() []nodestate.Assignment { return a }
-
 // finishedInitContainers looks for CPUs that other pods' init containers keep,
 // though no app container took them over.
 func (q *inquiry) finishedInitContainers(state *nodestate.State) {
@@ -143,7 +139,7 @@ func (q *inquiry) finishedInitContainers(state *nodestate.State) {
 			}
 		}
 	}
-	if len(kept) == 0 || q.pipeline.Admit(replacement(q.object), state.WithHoldings(assignments(rest))).Verdict != lifecycle.Admit {
+	if len(kept) == 0 || q.pipeline.Admit(replacement(q.object), state.WithHoldings(nodestate.Assignments(rest))).Verdict != lifecycle.Admit {
 		return
 	}
 	certainty := Likely

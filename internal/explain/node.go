@@ -100,7 +100,7 @@ func splitNextInLoop(all []*v1.Pod) (others, next []*v1.Pod) {
 }
 
 func rulesOf(state *nodestate.State) footprint.Rules {
-	return footprint.RulesOf(release.For(state.KubeletVersion(), state.Facts().FeatureGates))
+	return footprint.RulesOf(release.Profile(state.Release()))
 }
 
 func departureOf(pod *v1.Pod) departure {

@@ -69,6 +69,16 @@ func (a *Amounts) Add(b *Amounts) {
 	}
 }
 
+// Plus returns a+b, and changes neither.
+func (a *Amounts) Plus(b *Amounts) Amounts {
+	sum := *a
+	if len(b.scalars) > 0 {
+		sum.scalars = slices.Clone(a.scalars)
+	}
+	sum.Add(b)
+	return sum
+}
+
 func (a *Amounts) addScalar(s scalar) {
 	if i, found := a.find(s.name); found {
 		a.scalars[i].amount = Sum(a.scalars[i].amount, s.amount)

@@ -12,13 +12,6 @@ func (r Rules) Held(pod *v1.Pod) Amounts {
 	if !r.status {
 		return r.Requested(pod, nil)
 	}
-	if held, ok := r.heldIfPlain(pod); ok {
-		return held
-	}
-	return r.heldByStatus(pod)
-}
-
-func (r Rules) heldByStatus(pod *v1.Pod) Amounts {
 	specCounts := !resizeInfeasible(pod)
 	var total tally
 	if r.podTotals {
@@ -48,23 +41,22 @@ func (r Rules) CountsOverheadTwice(pod *v1.Pod, name v1.ResourceName) bool {
 }
 
 func sumOfLargest(pod *v1.Pod, specCounts bool) tally {
-	return peak(&pod.Spec, func(c *v1.Container, transient bool) (t tally) {
+	return peak(&pod.Spec, func(c *v1.Container, transient bool) v1.ResourceList {
 		status := ContainerStatus(pod, c.Name)
 		if transient || status == nil || status.Resources == nil {
-			return specRequests(c, transient)
+			return c.Resources.Requests
 		}
+		largest := largerOf(status.AllocatedResources, status.Resources.Requests)
 		if specCounts {
-			t.addList(c.Resources.Requests)
+			return largerOf(largest, c.Resources.Requests)
 		}
-		t.raiseToList(status.AllocatedResources)
-		t.raiseToList(status.Resources.Requests)
-		return t
+		return largest
 	})
 }
 
 func (r Rules) takeLargestPodTotal(total *tally, pod *v1.Pod, specCounts bool) {
 	if specCounts {
-		total.addSpec(&pod.Spec)
+		*total = peak(&pod.Spec, specRequests)
 		r.addClaims(total, pod)
 	}
 	status := &pod.Status
@@ -82,16 +74,16 @@ func (r Rules) takeLargestPodTotal(total *tally, pod *v1.Pod, specCounts bool) {
 // statusTotal sums the containers' actuated or allocated requests, falling back
 // from the former to the latter and then to the spec.
 func statusTotal(pod *v1.Pod, specCounts, actuated bool) tally {
-	return peak(&pod.Spec, func(c *v1.Container, _ bool) (t tally) {
+	return peak(&pod.Spec, func(c *v1.Container, _ bool) v1.ResourceList {
 		switch status := ContainerStatus(pod, c.Name); {
 		case actuated && status != nil && status.Resources != nil && status.Resources.Requests != nil:
-			t.addList(status.Resources.Requests)
+			return status.Resources.Requests
 		case status != nil && status.AllocatedResources != nil:
-			t.addList(status.AllocatedResources)
+			return status.AllocatedResources
 		case specCounts:
-			t.addList(c.Resources.Requests)
+			return c.Resources.Requests
 		}
-		return t
+		return nil
 	})
 }
 

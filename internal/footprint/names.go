@@ -1,11 +1,9 @@
 package footprint
 
 import (
-	"iter"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
 
@@ -41,30 +39,4 @@ func IsCounted(name v1.ResourceName) bool {
 
 func isKubernetesOwn(name v1.ResourceName) bool {
 	return strings.Contains(string(name), v1.ResourceDefaultNamespacePrefix)
-}
-
-// Scalars yields the entries of list that are not standard resources, in any order.
-func Scalars(list v1.ResourceList) iter.Seq2[v1.ResourceName, resource.Quantity] {
-	return func(yield func(v1.ResourceName, resource.Quantity) bool) {
-		if onlyCPUAndMemory(list) {
-			return
-		}
-		for name, q := range list {
-			if !IsStandard(name) && !yield(name, q) {
-				return
-			}
-		}
-	}
-}
-
-// onlyCPUAndMemory spares most lists the cost of a map iterator.
-func onlyCPUAndMemory(list v1.ResourceList) bool {
-	rest := len(list)
-	if _, ok := list[v1.ResourceCPU]; ok {
-		rest--
-	}
-	if _, ok := list[v1.ResourceMemory]; ok {
-		rest--
-	}
-	return rest == 0
 }

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	v1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -18,6 +19,14 @@ const (
 
 // Name returns "namespace/name".
 func Name(pod *v1.Pod) string { return pod.Namespace + "/" + pod.Name }
+
+// Identity returns a pod that has only this one's namespace, name and UID.
+func Identity(pod *v1.Pod) *v1.Pod {
+	if pod == nil {
+		return nil
+	}
+	return &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID}}
+}
 
 // Key returns the pod's UID or, for a pod that was never stored, its name.
 func Key(pod *v1.Pod) types.UID {

@@ -24,6 +24,14 @@ func HostPorts(pod *v1.Pod) iter.Seq2[*v1.Container, *v1.ContainerPort] {
 	}
 }
 
+// HasHostPorts reports whether the pod reserves any host port.
+func HasHostPorts(pod *v1.Pod) bool {
+	for range HostPorts(pod) {
+		return true
+	}
+	return false
+}
+
 // PortsClash reports whether two host ports cannot be reserved together.
 func PortsClash(a, b *v1.ContainerPort) bool {
 	if a.HostPort != b.HostPort || cmp.Or(a.Protocol, v1.ProtocolTCP) != cmp.Or(b.Protocol, v1.ProtocolTCP) {

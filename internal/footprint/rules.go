@@ -1,9 +1,10 @@
 package footprint
 
 import (
-	"slices"
+	"maps"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
 
 	"github.com/nodefit/nodefit/internal/release"
@@ -30,13 +31,12 @@ func RulesOf(p release.Profile) Rules {
 // Requested is what a pod asks of the node. It leaves out a container's request
 // for a scalar resource when skip, which may be nil, says so.
 func (r Rules) Requested(pod *v1.Pod, skip func(container string, name v1.ResourceName) bool) Amounts {
-	var total tally
-	total.addSpec(&pod.Spec)
+	total := peak(&pod.Spec, specRequests)
 	if skip != nil && len(total.others) > 0 {
-		total = peak(&pod.Spec, func(c *v1.Container, _ bool) (t tally) {
-			t.addList(c.Resources.Requests)
-			t.others = slices.DeleteFunc(t.others, func(o namedNanos) bool { return skip(c.Name, o.name) })
-			return t
+		total = peak(&pod.Spec, func(c *v1.Container, _ bool) v1.ResourceList {
+			requests := maps.Clone(c.Resources.Requests)
+			maps.DeleteFunc(requests, func(name v1.ResourceName, _ resource.Quantity) bool { return !IsStandard(name) && skip(c.Name, name) })
+			return requests
 		})
 	}
 	r.addClaims(&total, pod)
@@ -52,7 +52,7 @@ func (r Rules) Requested(pod *v1.Pod, skip func(container string, name v1.Resour
 func (r Rules) Freed(pod *v1.Pod) Amounts {
 	var total, overhead tally
 	if !r.podLevel || !resourcehelper.IsPodLevelResourcesSet(pod) {
-		total.addSpec(&pod.Spec)
+		total = peak(&pod.Spec, specRequests)
 	}
 	if pod.Spec.Resources != nil {
 		total.takePodLevel(pod.Spec.Resources.Requests, nil)

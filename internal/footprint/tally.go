@@ -1,14 +1,15 @@
 package footprint
 
 import (
+	"slices"
+
 	v1 "k8s.io/api/core/v1"
 )
 
-// tally is an exact running total. It allocates only for resources other than
-// CPU, memory and ephemeral storage.
+// tally is an exact running total. It allocates only for resources that are not standard.
 type tally struct {
-	cpu, memory, storage nanos
-	others               []namedNanos
+	standard [len(standard)]nanos
+	others   []namedNanos
 }
 
 type namedNanos struct {
@@ -17,13 +18,8 @@ type namedNanos struct {
 }
 
 func (t *tally) slot(name v1.ResourceName) *nanos {
-	switch name {
-	case v1.ResourceCPU:
-		return &t.cpu
-	case v1.ResourceMemory:
-		return &t.memory
-	case v1.ResourceEphemeralStorage:
-		return &t.storage
+	if i := slices.Index(standard[:], name); i >= 0 {
+		return &t.standard[i]
 	}
 	for i := range t.others {
 		if t.others[i].name == name {
@@ -39,63 +35,62 @@ func (t *tally) addOne(name v1.ResourceName, n nanos) {
 	*slot = slot.plus(n)
 }
 
-func (t *tally) addList(list v1.ResourceList) {
-	// Most lists hold just CPU and memory, and two lookups beat a map iterator.
+// merging is how a tally takes in another amount.
+type merging bool
+
+const (
+	summing    merging = false
+	keepingMax merging = true
+)
+
+func (m merging) into(slot *nanos, n nanos) {
+	if m == keepingMax {
+		*slot = slot.atLeast(n)
+	} else {
+		*slot = slot.plus(n)
+	}
+}
+
+func (t *tally) addList(list v1.ResourceList)     { t.mergeList(list, summing) }
+func (t *tally) raiseToList(list v1.ResourceList) { t.mergeList(list, keepingMax) }
+func (t *tally) add(u *tally)                     { t.merge(u, summing) }
+func (t *tally) raiseTo(u *tally)                 { t.merge(u, keepingMax) }
+
+func (t *tally) mergeList(list v1.ResourceList, how merging) {
 	unread := len(list)
-	if unread == 0 {
-		return
+	for i := 0; unread > 0 && i < len(standard); i++ {
+		if q, ok := list[standard[i]]; ok {
+			how.into(&t.standard[i], nanosAt(&q))
+			unread--
+		}
 	}
-	if q, ok := list[v1.ResourceCPU]; ok {
-		t.cpu = t.cpu.plus(nanosAt(&q))
-		unread--
+	if unread > 0 {
+		t.mergeOthers(list, how)
 	}
-	if q, ok := list[v1.ResourceMemory]; ok {
-		t.memory = t.memory.plus(nanosAt(&q))
-		unread--
-	}
-	if unread == 0 {
-		return
-	}
+}
+
+func (t *tally) mergeOthers(list v1.ResourceList, how merging) {
 	for name, q := range list {
-		if name != v1.ResourceCPU && name != v1.ResourceMemory {
-			t.addOne(name, nanosOf(q))
+		if !IsStandard(name) {
+			how.into(t.slot(name), nanosOf(q))
 		}
 	}
 }
 
-func (t *tally) add(u *tally) {
-	t.cpu, t.memory, t.storage = t.cpu.plus(u.cpu), t.memory.plus(u.memory), t.storage.plus(u.storage)
+func (t *tally) merge(u *tally, how merging) {
+	for i := range t.standard {
+		how.into(&t.standard[i], u.standard[i])
+	}
 	for _, o := range u.others {
-		t.addOne(o.name, o.nanos)
+		how.into(t.slot(o.name), o.nanos)
 	}
-}
-
-// raiseTo keeps the larger amount of each resource.
-func (t *tally) raiseTo(u *tally) {
-	t.cpu, t.memory, t.storage = t.cpu.atLeast(u.cpu), t.memory.atLeast(u.memory), t.storage.atLeast(u.storage)
-	for _, o := range u.others {
-		slot := t.slot(o.name)
-		*slot = slot.atLeast(o.nanos)
-	}
-}
-
-func (t *tally) raiseToList(list v1.ResourceList) {
-	cpu, hasCPU := list[v1.ResourceCPU]
-	memory, hasMemory := list[v1.ResourceMemory]
-	if hasCPU && hasMemory && len(list) == 2 {
-		t.cpu, t.memory = t.cpu.atLeast(nanosAt(&cpu)), t.memory.atLeast(nanosAt(&memory))
-		return
-	}
-	var u tally
-	u.addList(list)
-	t.raiseTo(&u)
 }
 
 func (t *tally) rounded() Amounts {
 	a := Amounts{
-		CPU:     t.cpu.roundUp(nanosPerMilli),
-		Memory:  t.memory.roundUp(nanosPerUnit),
-		Storage: t.storage.roundUp(nanosPerUnit),
+		CPU:     t.standard[0].roundUp(nanosPerMilli),
+		Memory:  t.standard[1].roundUp(nanosPerUnit),
+		Storage: t.standard[2].roundUp(nanosPerUnit),
 	}
 	for _, o := range t.others {
 		a.addScalar(scalar{o.name, o.nanos.roundUp(nanosPerUnit)})
@@ -105,41 +100,26 @@ func (t *tally) rounded() Amounts {
 
 // peak is the most that a pod's containers need at any one time: all app
 // containers and sidecars together, or one init container beside the sidecars
-// that started before it.
-func peak(spec *v1.PodSpec, requestsOf func(c *v1.Container, transient bool) tally) tally {
-	var running, initPeak tally
+// that started before it. requestsOf gives each container's requests.
+func peak(spec *v1.PodSpec, requestsOf func(c *v1.Container, transient bool) v1.ResourceList) (running tally) {
+	var initPeak tally
 	for i := range spec.InitContainers {
-		c := &spec.InitContainers[i]
-		transient := !IsSidecar(c)
-		requests := requestsOf(c, transient)
-		if transient {
-			requests.add(&running)
-			initPeak.raiseTo(&requests)
+		if c := &spec.InitContainers[i]; IsSidecar(c) {
+			running.addList(requestsOf(c, false))
 		} else {
-			running.add(&requests)
+			var beside tally
+			beside.addList(requestsOf(c, true))
+			beside.add(&running)
+			initPeak.raiseTo(&beside)
 		}
 	}
 	for i := range spec.Containers {
-		requests := requestsOf(&spec.Containers[i], false)
-		running.add(&requests)
+		running.addList(requestsOf(&spec.Containers[i], false))
 	}
-	running.raiseTo(&initPeak)
+	if len(spec.InitContainers) > 0 {
+		running.raiseTo(&initPeak)
+	}
 	return running
 }
 
-// addSpec adds the peak of the containers' requests.
-func (t *tally) addSpec(spec *v1.PodSpec) {
-	if len(spec.InitContainers) > 0 {
-		total := peak(spec, specRequests)
-		t.add(&total)
-		return
-	}
-	for i := range spec.Containers {
-		t.addList(spec.Containers[i].Resources.Requests)
-	}
-}
-
-func specRequests(c *v1.Container, _ bool) (t tally) {
-	t.addList(c.Resources.Requests)
-	return t
-}
+func specRequests(c *v1.Container, _ bool) v1.ResourceList { return c.Resources.Requests }

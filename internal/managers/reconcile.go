@@ -38,7 +38,7 @@ func (b Books) Reconciled(state *nodestate.State, allocators *numa.Managers, can
 	checkpoints := state.Facts().Checkpoints
 	b = b.keeping(live, checkpoints.PodFolders)
 
-	profile := release.For(state.KubeletVersion(), state.Facts().FeatureGates)
+	profile := release.Profile(state.Release())
 	var placed, unplaced, unstarted []string
 	for _, pod := range pods {
 		req := Request(pod, profile)

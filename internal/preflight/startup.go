@@ -71,7 +71,7 @@ func (s *startup) checkCheckpointsAreWhole() {
 
 func (s *startup) checkGates() {
 	profile := profileOf(s.node, s.facts)
-	for _, gate := range release.KubeletGates {
+	for _, gate := range release.KubeletGates() {
 		switch on, set := s.facts.FeatureGates[gate.Name]; {
 		case !set || profile.Settable(gate) || !profile.Supported():
 		case !profile.Enabled(gate):

@@ -47,6 +47,6 @@ func (d *draft) drops(gate release.Gate, what string) bool {
 	if d.profile.Enabled(gate) {
 		return false
 	}
-	d.changed(stepFeatureGates, "%s was dropped, because the %s gate is off", what, gate)
+	d.changed(stepFeatureGates, "%s was dropped, because the %s gate is off", what, gate.Name)
 	return true
 }

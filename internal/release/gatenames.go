@@ -21,8 +21,8 @@ func IsGate(name string) bool { return gateNames.Has(name) }
 
 // KubeletGateNames returns the names of KubeletGates.
 func KubeletGateNames() []string {
-	names := make([]string, len(KubeletGates))
-	for i, gate := range KubeletGates {
+	names := make([]string, len(kubeletGates))
+	for i, gate := range kubeletGates {
 		names[i] = gate.Name
 	}
 	return names

@@ -141,7 +141,7 @@ func findingOf(f predicates.Finding, state *nodestate.State) Finding {
 	switch evidence := f.Evidence.(type) {
 	case predicates.Note:
 		finding.Field = evidence.Field
-	case predicates.Gap:
+	case note.Note:
 		finding.Fetch = evidence.Fetch
 	case simulate.Change:
 		finding.Step = string(evidence.Step)

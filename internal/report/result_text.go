@@ -16,28 +16,28 @@ import (
 
 // labels shorten the names of checks to fit their column.
 var labels = map[string]string{
-	predicates.ResizeFeasibility.Name:  "resize",
-	predicates.NodePressure.Name:       "pressure",
-	predicates.Sysctls.Name:            "sysctl",
-	predicates.ResourceManagers.Name:   "managers",
-	predicates.OSLabel.Name:            "OS label",
-	predicates.OSField.Name:            "OS",
-	predicates.SupplementalGroups.Name: "groups",
-	predicates.WorkloadCapacity.Name:   "workload",
-	predicates.Resources.Name:          "resources",
-	predicates.NodeAffinity.Name:       "affinity",
-	predicates.NodeName.Name:           "node name",
-	predicates.HostPorts.Name:          "host port",
-	predicates.Taints.Name:             "taint",
-	predicates.PodLevelResources.Name:  "pod-level",
-	predicates.DeclaredFeatures.Name:   "features",
-	predicates.Shutdown.Name:           "shutdown",
-	simulate.InputCheck:                "input",
-	simulate.APIServerCheck:            "API server",
-	simulate.SchedulerCheck:            "scheduler",
-	lifecycle.PreemptionCheck:          "preemption",
-	"KubeletConfig":                    "kubelet",
-	"ArrivalOrder":                     "order",
+	predicates.ResizeFeasibility.Name():  "resize",
+	predicates.NodePressure.Name():       "pressure",
+	predicates.Sysctls.Name():            "sysctl",
+	predicates.ResourceManagers.Name():   "managers",
+	predicates.OSLabel.Name():            "OS label",
+	predicates.OSField.Name():            "OS",
+	predicates.SupplementalGroups.Name(): "groups",
+	predicates.WorkloadCapacity.Name():   "workload",
+	predicates.Resources.Name():          "resources",
+	predicates.NodeAffinity.Name():       "affinity",
+	predicates.NodeName.Name():           "node name",
+	predicates.HostPorts.Name():          "host port",
+	predicates.Taints.Name():             "taint",
+	predicates.PodLevelResources.Name():  "pod-level",
+	predicates.DeclaredFeatures.Name():   "features",
+	predicates.Shutdown.Name():           "shutdown",
+	simulate.InputCheck:                  "input",
+	simulate.APIServerCheck:              "API server",
+	simulate.SchedulerCheck:              "scheduler",
+	lifecycle.PreemptionCheck:            "preemption",
+	"KubeletConfig":                      "kubelet",
+	"ArrivalOrder":                       "order",
 }
 
 // Result writes the full explanation of one pod on one node.
@@ -102,7 +102,7 @@ func (t *Text) findings(r *simulate.Result) {
 	for _, check := range r.Kubelet.Checks() {
 		if slices.ContainsFunc(shown, func(f predicates.Finding) bool { return f.Check == check.Name }) {
 			noun = "other check"
-		} else if check.Outcome == predicates.Passed {
+		} else if check.Outcome == predicates.OutcomePassed {
 			clean++
 		}
 	}
@@ -141,7 +141,7 @@ func (t *Text) finding(finding predicates.Finding, state *nodestate.State) {
 		t.topology(topologyOf(state))
 	case predicates.Placement:
 		t.row(m, "placement", evidence.String())
-	case predicates.Gap:
+	case note.Note:
 		// Any other command is listed at the end.
 		if t.row(m, label, evidence.Text); finding.Check == simulate.APIServerCheck && evidence.Fetch != "" {
 			t.command(textColumn, evidence.Fetch)
@@ -156,7 +156,7 @@ func (t *Text) finding(finding predicates.Finding, state *nodestate.State) {
 func (t *Text) fetchCommands(findings []predicates.Finding) {
 	var commands []string
 	for _, finding := range findings {
-		gap, ok := finding.Evidence.(predicates.Gap)
+		gap, ok := finding.Evidence.(note.Note)
 		if !ok || gap.Fetch == "" || finding.Check == simulate.APIServerCheck || slices.Contains(commands, gap.Fetch) {
 			continue
 		}

@@ -14,7 +14,7 @@ func affinity(in predicates.Input) []Objection {
 	if namesNoNode(in.Pod.Spec.Affinity) {
 		message = "pod affinity terms conflict"
 	}
-	return shared(in, &predicates.NodeAffinity, "NodeAffinity", message)
+	return shared(in, predicates.NodeAffinity, "NodeAffinity", message)
 }
 
 // namesNoNode reports whether each required term asks for node names that

@@ -53,19 +53,19 @@ func ControlPlaneGates(kubelet map[string]bool) map[string]bool {
 // state comes from NewState.
 func Filter(pod *v1.Pod, state *nodestate.State) []Objection {
 	in := predicates.Input{Pod: pod, State: state}
-	profile := release.For(state.KubeletVersion(), state.Facts().FeatureGates)
+	profile := release.Profile(state.Release())
 	return slices.Concat(
-		shared(in, &predicates.NodeName, "NodeName", "node(s) didn't match the requested node name"),
+		shared(in, predicates.NodeName, "NodeName", "node(s) didn't match the requested node name"),
 		cordonAndTaints(pod, state.Node(), profile),
 		affinity(in),
-		shared(in, &predicates.HostPorts, "NodePorts", "node(s) didn't have free ports for the requested pod ports"),
+		shared(in, predicates.HostPorts, "NodePorts", "node(s) didn't have free ports for the requested pod ports"),
 		resources(pod, state, profile),
-		shared(in, &predicates.DeclaredFeatures, "NodeDeclaredFeatures", "node(s) didn't match Pod's required features"),
+		shared(in, predicates.DeclaredFeatures, "NodeDeclaredFeatures", "node(s) didn't match Pod's required features"),
 	)
 }
 
 // shared runs a filter that the kubelet applies in the same way.
-func shared(in predicates.Input, check *predicates.Check, plugin, message string) (objections []Objection) {
+func shared(in predicates.Input, check predicates.Stock, plugin, message string) (objections []Objection) {
 	_, findings := check.Evaluate(in)
 	for _, finding := range findings {
 		if finding.Severity == predicates.Rejection {

@@ -60,7 +60,7 @@ func (s *Simulator) add(created prepare.Outcome) (Result, error) {
 	}
 	node := s.nodes[0]
 	d := s.pipeline.Admit(withNewUID(created.Pod, node), node.Kubelet)
-	s.nodes[0] = Node{node.Kubelet.With(d.Pod), node.Scheduler.With(d.Pod)}
+	s.nodes[0] = Node{node.Kubelet.Counting(d.Pod), node.Scheduler.Counting(d.Pod)}
 	// Whatever the verdict, the pod takes its CPUs and devices if there are any.
 	if holdings := d.Placement().After; holdings != nil {
 		s.nodes[0].Kubelet = s.nodes[0].Kubelet.WithHoldings(holdings)

@@ -46,7 +46,7 @@ func (n Node) Name() string { return n.Kubelet.Node().Name }
 // With returns the node with pod counted, whether it fits or not, in place of
 // any pod with its UID.
 func (n Node) With(pod *v1.Pod) Node {
-	return Node{n.Kubelet.With(pod), n.Scheduler.Without(pod).With(pod)}
+	return Node{n.Kubelet.Counting(pod), n.Scheduler.With(pod)}
 }
 
 // Without returns the node without the pods. It goes by UID, since the made-up
@@ -59,7 +59,7 @@ func (n Node) Without(pods ...*v1.Pod) Node {
 			keys[i] = &v1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}}
 		}
 	}
-	return Node{n.Kubelet.Without(keys...), n.Scheduler.Without(keys...)}
+	return Node{n.Kubelet.NotCounting(keys...), n.Scheduler.NotCounting(keys...)}
 }
 
 // After returns the node as a result leaves it. A pod whose verdict is unknown

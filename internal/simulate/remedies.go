@@ -42,7 +42,7 @@ func remedyFor(obstacle predicates.Finding, pod *v1.Pod, state *nodestate.State)
 	case predicates.LabelMismatch:
 		return dropRequirements(pod, evidence), true
 	}
-	if obstacle.Check == predicates.Sysctls.Name {
+	if obstacle.Check == predicates.Sysctls.Name() {
 		pod.Spec.SecurityContext.Sysctls = nil
 		return remedy{topic: "sysctls", text: "set no sysctls"}, true
 	}
@@ -60,7 +60,7 @@ func requestLess(pod *v1.Pod, shortage predicates.Shortage, state *nodestate.Sta
 	if name == v1.ResourcePods || target == 0 && footprint.IsStandard(name) {
 		return remedy{}, false
 	}
-	requested := footprint.RulesOf(release.For(state.KubeletVersion(), state.Facts().FeatureGates)).Requested(pod, nil)
+	requested := footprint.RulesOf(release.Profile(state.Release())).Requested(pod, nil)
 	current := requested.Of(name) - overhead
 	if current <= target {
 		return remedy{}, true

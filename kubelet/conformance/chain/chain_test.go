@@ -141,7 +141,7 @@ func checkReach(t *testing.T, reached map[string]int, d oracle.Description) {
 
 func compareGates(t *testing.T, d oracle.Description) {
 	others := []release.Gate{release.ContainerRestartRules, release.PodLevelResourcesFixDefaulting, release.PreventStaticPodAPIReferences}
-	for _, gate := range slices.Concat(release.KubeletGates, others) {
+	for _, gate := range slices.Concat(release.KubeletGates(), others) {
 		theirs, exists := d.Gates[gate.Name]
 		profile := release.For(d.Version, nil)
 		if settable := exists && !theirs.Locked; profile.Settable(gate) != settable {

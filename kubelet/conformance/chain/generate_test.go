@@ -125,7 +125,7 @@ func (g *generator) on(gate string) bool {
 // reports whether a kubelet would start with the result.
 func (g *generator) drawGates() bool {
 	g.gates = map[string]bool{}
-	for _, gate := range some(g, pick(g, 0, 15, 40), release.KubeletGates...) {
+	for _, gate := range some(g, pick(g, 0, 15, 40), release.KubeletGates()...) {
 		if theirs, exists := g.release.Gates[gate.Name]; exists && !theirs.Locked {
 			g.gates[gate.Name] = !theirs.Default
 		}

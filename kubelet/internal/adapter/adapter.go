@@ -62,7 +62,7 @@ func (a *admission) try(ctx context.Context, mode Mode) (found assessment, ok bo
 	start := time.Now()
 	found = a.assess(ctx)
 	metrics.Duration.Observe(time.Since(start).Seconds())
-	if found.isUnknown() {
+	if found.IsUnknown() {
 		reportUnknown(logger, mode, a.attrs, found)
 		return found, false
 	}

@@ -4,55 +4,36 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	kubelet "k8s.io/kubernetes/pkg/kubelet/lifecycle"
 
+	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/predicates"
 )
 
 // assessment is what the engine found, in the kubelet's terms.
 type assessment struct {
-	findings []predicates.Finding
-	// refusal is a rejection that preemption is not asked to mend.
-	refusal *kubelet.PodAdmitResult
-	// refusedBy names the check behind refusal, if there is one.
-	refusedBy string
-	// failures are those of the fit checks, for preemption to mend.
+	lifecycle.Assessment
+	// refusal is the engine's, or one for a collaborator's error.
+	refusal  *kubelet.PodAdmitResult
 	failures []kubelet.PredicateFailureReason
 	// readmitted says that the pod was admitted before, and that nodefit's own
 	// checks were waived for it. It is set only if some check objected.
 	readmitted bool
 }
 
-func isFitCheck(name string) bool {
-	switch name {
-	case predicates.Resources.Name, predicates.NodeAffinity.Name, predicates.NodeName.Name, predicates.HostPorts.Name, predicates.Taints.Name:
-		return true
+func assessmentOf(found lifecycle.Assessment) assessment {
+	a := assessment{Assessment: found}
+	if found.Refusal != nil {
+		a.refusal = rejection(found.Refusal.Reason, found.Refusal.Message())
 	}
-	return false
-}
-
-// assessmentOf takes findings in the order of the chain. It passes over the
-// engine's own forecast of preemption, as the kubelet's handler does the real thing.
-func assessmentOf(findings []predicates.Finding) assessment {
-	a := assessment{findings: findings}
-	var failedCheck string
-	for _, f := range findings {
-		shortage, isShortage := f.Evidence.(predicates.Shortage)
-		switch {
-		case isShortage && f.Check == predicates.Resources.Name:
+	for _, f := range found.Failures {
+		if shortage, ok := f.Evidence.(predicates.Shortage); ok {
 			a.failures = append(a.failures, &kubelet.InsufficientResourceError{
 				ResourceName: shortage.Resource, Requested: shortage.Requested, Used: shortage.Used, Capacity: shortage.Allocatable,
 			})
-		case f.Severity != predicates.Rejection, f.Check == failedCheck:
-		case isFitCheck(f.Check):
-			failedCheck = f.Check // the kubelet has one failure for any number of ports or taints
-			description := strings.TrimPrefix(f.Message(), "Predicate "+f.Reason+" failed: ")
-			a.failures = append(a.failures, &kubelet.PredicateFailureError{PredicateName: f.Reason, PredicateDesc: description})
-		case len(a.failures) == 0:
-			a.refusal, a.refusedBy = rejection(f.Reason, f.Message()), f.Check
-			return a
+		} else {
+			a.failures = append(a.failures, &kubelet.PredicateFailureError{PredicateName: f.Reason, PredicateDesc: f.Description()})
 		}
 	}
 	return a
@@ -61,29 +42,11 @@ func assessmentOf(findings []predicates.Finding) assessment {
 // objects reports whether the pod, or one that it would preempt, stands to lose.
 func (a assessment) objects() bool { return a.refusal != nil || len(a.failures) > 0 }
 
-// isUnknown reports whether a check could not decide, short of one that follows the refusal.
-func (a assessment) isUnknown() bool {
-	for _, f := range a.findings {
-		if f.Severity == predicates.Unknown {
-			return true
-		} else if f.Severity == predicates.Rejection && f.Check == a.refusedBy {
-			break
-		}
-	}
-	return false
-}
+var capacityCheck = predicates.WorkloadCapacity.Name()
 
 // overlooksCapacity reports whether the pod lacks workload capacity and is not refused for it.
 func (a assessment) overlooksCapacity() bool {
-	return slices.ContainsFunc(a.findings, func(f predicates.Finding) bool { return isCapacityCheck(f.Check) && f.Severity == predicates.Warning })
-}
-
-func (a assessment) failsOnlyAffinity() bool {
-	if len(a.failures) != 1 {
-		return false
-	}
-	failure, ok := a.failures[0].(*kubelet.PredicateFailureError)
-	return ok && failure.PredicateName == predicates.NodeAffinity.Name
+	return slices.ContainsFunc(a.Findings, func(f predicates.Finding) bool { return f.Check == capacityCheck && f.Severity == predicates.Warning })
 }
 
 // settle offers the failures to preemption, and reports the first that remains.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
@@ -12,32 +13,25 @@ import (
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
-	"github.com/nodefit/nodefit/predicates"
 )
-
-// otherHandlers are the checks that the rest of the kubelet's chain performs.
-var otherHandlers = []predicates.Check{
-	predicates.ResizeFeasibility, predicates.NodePressure, predicates.Sysctls, predicates.ResourceManagers,
-	predicates.AppArmor, predicates.PodLevelResources, predicates.DeclaredFeatures, predicates.Shutdown,
-}
-
-func predicatePipeline(options ...lifecycle.Option) *lifecycle.Pipeline {
-	return lifecycle.New(append([]lifecycle.Option{lifecycle.Without(otherHandlers...)}, options...)...)
-}
 
 // engine runs the predicate's steps, short of preemption.
 type engine struct {
-	facts nodestate.Facts
-	// departures make the pipeline differ from the stock handler.
-	departures []lifecycle.Option
-	pipeline   *lifecycle.Pipeline
+	predicate lifecycle.Predicate
+	// own names the checks that the stock handler lacks.
+	own []string
+	// latest remembers what the pods of the latest admission hold.
+	latest atomic.Pointer[nodestate.State]
 }
 
-func newEngine(enforceWorkloadCapacity bool, departures []lifecycle.Option) *engine {
+func newEngine(enforceWorkloadCapacity bool, options []lifecycle.Option) *engine {
 	if enforceWorkloadCapacity {
-		departures = append(slices.Clone(departures), lifecycle.EnforceWorkloadCapacity())
+		options = append(slices.Clone(options), lifecycle.EnforceWorkloadCapacity())
 	}
-	return &engine{facts: OwnFacts(), departures: departures, pipeline: predicatePipeline(departures...)}
+	e := &engine{predicate: lifecycle.NewPredicate(options...)}
+	e.own = e.predicate.Departures().Own
+	e.latest.Store(nodestate.Verbatim(nil, nil, OwnFacts()))
+	return e
 }
 
 // admission is one pod's way through the engine. It has no side effect but that
@@ -48,9 +42,9 @@ type admission struct {
 	kubelet Collaborators
 	stock   stockLog
 
-	// state and adjustErr belong to the Node that was last judged by.
-	state     *nodestate.State
-	adjustErr error
+	// fresh is the Node that was fetched for the pod's affinity, if asked is set.
+	fresh *v1.Node
+	asked bool
 }
 
 func (a *admission) assess(ctx context.Context) assessment {
@@ -59,28 +53,55 @@ func (a *admission) assess(ctx context.Context) assessment {
 		a.stock.noNode(err)
 		return assessment{refusal: rejection(kubelet.InvalidNodeInfo, "Kubelet cannot get node info.")}
 	}
-	found, readmitted := a.judge(cached), false
+	found := a.judge(ctx, cached)
 	switch {
-	case !found.objects() && !found.isUnknown():
+	case !found.objects() && !found.IsUnknown():
 	case a.isReadmission():
-		found, readmitted = found.waiving(isOwnCheck), true
-	case isCapacityCheck(found.refusedBy):
+		found = a.judge(ctx, cached, a.own...)
+		found.readmitted = true
+	case found.Refusal != nil && found.Refusal.Check == capacityCheck:
 		if current := a.currentNode(ctx, cached); current != nil {
-			found = a.judge(current)
+			found = a.judge(ctx, current)
 		} else {
-			found = found.waiving(isCapacityCheck)
+			found = a.judge(ctx, cached, capacityCheck)
 		}
 	}
-	found = a.finish(ctx, found)
-	found.readmitted = readmitted
+	if found.refusal == nil {
+		a.stock.incomparableTaints(a.attrs.Pod, cached)
+		if a.fresh != nil {
+			a.stock.incomparableTaints(a.attrs.Pod, a.fresh)
+		}
+	}
 	return found
 }
 
-// judge runs the checks, which are the same for a resize as for a new pod.
-func (a *admission) judge(node *v1.Node) assessment {
-	node, a.adjustErr = withDevices(withOwnOSLabel(withOwnOS(node)), a.attrs, a.kubelet)
-	a.state = nodestate.Verbatim(node, a.attrs.OtherPods, a.facts)
-	return assessmentOf(a.pipeline.Admit(a.attrs.Pod, a.state).Findings)
+func (a *admission) judge(ctx context.Context, node *v1.Node, waived ...string) assessment {
+	node, adjustErr := withDevices(withOwnOS(node), a.attrs, a.kubelet)
+	state := a.latest.Load().Recounting(node, a.attrs.OtherPods)
+	a.latest.Store(state)
+
+	question := lifecycle.Admission{Pod: a.attrs.Pod, State: state, Waived: waived}
+	if adjustErr == nil {
+		question.FetchNode = func() *v1.Node { return a.freshNode(ctx) }
+	}
+	found := assessmentOf(a.predicate.Assess(question))
+	if found.refusal == nil && adjustErr != nil {
+		found.refusal = rejection(kubelet.UnexpectedAdmissionError, fmt.Sprintf("Update plugin resources failed due to %v, which is unexpected.", adjustErr))
+	}
+	return found
+}
+
+// freshNode fetches the Node once, however often the pod is judged.
+func (a *admission) freshNode(ctx context.Context) *v1.Node {
+	if !a.asked {
+		a.asked = true
+		if node, err := a.kubelet.GetNode(ctx, false); err != nil {
+			a.stock.fetchFailed(err)
+		} else {
+			a.fresh = withOwnOS(node)
+		}
+	}
+	return a.fresh
 }
 
 // isReadmission reports whether a refusal would end a pod that the node had
@@ -102,40 +123,4 @@ func (a *admission) currentNode(ctx context.Context, cached *v1.Node) *v1.Node {
 		return nil
 	}
 	return current
-}
-
-// finish takes the stock handler's steps that follow its early refusals.
-func (a *admission) finish(ctx context.Context, found assessment) assessment {
-	if found.refusal != nil {
-		return found
-	}
-	if a.adjustErr != nil {
-		found.refusal = rejection(kubelet.UnexpectedAdmissionError, fmt.Sprintf("Update plugin resources failed due to %v, which is unexpected.", a.adjustErr))
-		return found
-	}
-	a.stock.incomparableTaints(a.attrs.Pod, a.state.Node())
-	if !found.failsOnlyAffinity() {
-		return found
-	}
-	fresh, err := a.kubelet.GetNode(ctx, false)
-	if err != nil {
-		a.stock.fetchFailed(err)
-		return found
-	}
-	a.stock.incomparableTaints(a.attrs.Pod, fresh)
-	return a.refit(fresh)
-}
-
-// refit repeats the fit checks on a fresh Node. As in the stock handler, that
-// Node has neither its OS label corrected nor its devices added.
-func (a *admission) refit(fresh *v1.Node) assessment {
-	uncorrected := a.state.WithNode(fresh)
-	affinity := predicates.NodeAffinity
-	affinity.Run = func(in predicates.Input) []predicates.Finding {
-		in.State = uncorrected
-		return predicates.NodeAffinity.Run(in)
-	}
-	state := a.state.WithNode(withListingOf(a.state.Node(), withOwnOS(fresh)))
-	pipeline := predicatePipeline(append(slices.Clone(a.departures), lifecycle.With(affinity))...)
-	return assessmentOf(pipeline.Admit(a.attrs.Pod, state).Findings).waiving(func(check string) bool { return !isFitCheck(check) })
 }

@@ -15,7 +15,7 @@ import (
 func OwnFacts() nodestate.Facts {
 	known := feature.DefaultMutableFeatureGate.GetAll()
 	gates := map[string]bool{}
-	for _, gate := range release.KubeletGates {
+	for _, gate := range release.KubeletGates() {
 		if _, ok := known[featuregate.Feature(gate.Name)]; ok {
 			gates[gate.Name] = feature.DefaultFeatureGate.Enabled(featuregate.Feature(gate.Name))
 		}

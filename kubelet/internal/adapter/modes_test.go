@@ -2,10 +2,12 @@ package adapter
 
 import (
 	"context"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	basemetrics "k8s.io/component-base/metrics"
 
 	"github.com/nodefit/nodefit/kubelet/internal/metrics"
@@ -14,8 +16,9 @@ import (
 )
 
 // replacing gives a check another body.
-func replacing(check predicates.Check, run func(predicates.Input) []predicates.Finding) []lifecycle.Option {
-	check.Run = run
+func replacing(stock predicates.Stock, run func(predicates.Input) []predicates.Finding) []lifecycle.Option {
+	check := stock.Check()
+	check.Run, check.Applies = run, nil
 	return []lifecycle.Option{lifecycle.With(check)}
 }
 
@@ -41,7 +44,7 @@ func TestPanicAfterPreemptionKillsNobodyTwice(t *testing.T) {
 	w := worldWith(critical("cpu=2"))
 	stock, _ := w.admit(Options{Mode: Off})
 	// This finding is first spelt out for the log, once the victim is dead.
-	broken := []lifecycle.Option{lifecycle.With(predicates.Check{Name: predicates.WorkloadCapacity.Name, Run: func(predicates.Input) []predicates.Finding {
+	broken := []lifecycle.Option{lifecycle.With(predicates.Check{Name: predicates.WorkloadCapacity.Name(), Run: func(predicates.Input) []predicates.Finding {
 		return []predicates.Finding{{Severity: predicates.Warning, Evidence: brokenEvidence{}}}
 	}})}
 	for _, mode := range []Mode{Enforce, Shadow} {
@@ -173,5 +176,27 @@ func TestModeFlag(t *testing.T) {
 	}
 	if err := mode.Set("shadow"); err != nil || mode != Shadow {
 		t.Errorf("got %s, %v", mode, err)
+	}
+}
+
+func TestRememberedPodsCountAsFreshOnes(t *testing.T) {
+	w, random := mixedWorld(30, "512"), rand.New(rand.NewPCG(1, 1))
+	remembering := New(w.collaborators(&effects{}), Options{Mode: Enforce})
+	for step := range 200 {
+		// A resize or a status update arrives as a copy with the same UID and resourceVersion.
+		i := random.IntN(len(w.others))
+		changed := w.others[i].DeepCopy()
+		lists := []v1.ResourceList{changed.Spec.Containers[0].Resources.Requests, changed.Status.AllocatedResources, changed.Status.Resources.Requests}
+		lists[random.IntN(len(lists))][v1.ResourceCPU] = *resource.NewMilliQuantity(random.Int64N(4000), resource.DecimalSI)
+		w.others[i] = changed
+		random.Shuffle(len(w.others), func(i, j int) { w.others[i], w.others[j] = w.others[j], w.others[i] })
+
+		attrs := w.attrs()
+		attrs.OtherPods = attrs.OtherPods[:20+random.IntN(10)]
+		// The message has the sum.
+		got, want := remembering.Admit(quiet(t), attrs), New(w.collaborators(&effects{}), Options{Mode: Off}).Admit(quiet(t), attrs)
+		if got != want || got.Reason != "OutOfcpu" {
+			t.Fatalf("step %d: got %+v, want %+v", step, got, want)
+		}
 	}
 }

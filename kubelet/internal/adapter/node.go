@@ -27,18 +27,6 @@ func withOwnOS(node *v1.Node) *v1.Node {
 	return &changed
 }
 
-// withOwnOSLabel corrects the OS label. The stock handler misses a Node that
-// has no labels at all.
-func withOwnOSLabel(node *v1.Node) *v1.Node {
-	if len(node.Labels) == 0 || node.Labels[v1.LabelOSStable] == runtime.GOOS {
-		return node
-	}
-	changed := *node
-	changed.Labels = maps.Clone(node.Labels)
-	changed.Labels[v1.LabelOSStable] = runtime.GOOS
-	return &changed
-}
-
 // withDevices returns the Node as the device manager adjusts it, or unchanged
 // with the manager's error. The manager reads only allocatable, so its NodeInfo
 // holds no pods: adding them is where the stock handler spends its time.
@@ -61,28 +49,7 @@ func withDevices(node *v1.Node, attrs *kubelet.PodAdmitAttributes, c Collaborato
 	if raised == nil {
 		return node, nil
 	}
-	return withAllocatable(node, raised), nil
-}
-
-// withListingOf returns fresh, listing exactly the extended resources that first
-// lists: the stock handler decides once, on the first Node, which requests count.
-func withListingOf(first, fresh *v1.Node) *v1.Node {
-	allocatable := v1.ResourceList{}
-	for name, amount := range fresh.Status.Allocatable {
-		if !footprint.IsExtended(name) {
-			allocatable[name] = amount
-		}
-	}
-	for name := range first.Status.Allocatable {
-		if footprint.IsExtended(name) {
-			allocatable[name] = fresh.Status.Allocatable[name]
-		}
-	}
-	return withAllocatable(fresh, allocatable)
-}
-
-func withAllocatable(node *v1.Node, allocatable v1.ResourceList) *v1.Node {
-	changed := *node
-	changed.Status.Allocatable = allocatable
-	return &changed
+	adjusted := *node
+	adjusted.Status.Allocatable = raised
+	return &adjusted, nil
 }

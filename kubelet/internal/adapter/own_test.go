@@ -30,7 +30,7 @@ func TestOwnChecksEndNoAdmittedPod(t *testing.T) {
 	}{
 		"workload capacity":      {Options{EnforceWorkloadCapacity: true}, requests(cores + "=100")},
 		"added check":            {Options{Pipeline: []lifecycle.Option{veto}}, func(*world) {}},
-		"stricter early check":   {Options{Pipeline: replacing(predicates.Check{Name: predicates.OSField.Name}, refuses)}, func(*world) {}},
+		"stricter early check":   {Options{Pipeline: replacing(predicates.OSField, refuses)}, func(*world) {}},
 		"stricter fit check":     {Options{Pipeline: replacing(predicates.Taints, refuses)}, func(*world) {}},
 		"stricter sums preempt":  {Options{Pipeline: replacing(predicates.Resources, always(shortage))}, critical("cpu=1")},
 		"added beside a lax one": {Options{Pipeline: []lifecycle.Option{veto, lax}}, tainted},
@@ -75,7 +75,7 @@ func TestStockChecksStillEndAnAdmittedPod(t *testing.T) {
 func TestStockHasTheLastWordOnAnAdmittedPod(t *testing.T) {
 	w := worldWith(admittedBefore)
 	mistaken := New(w.collaborators(&effects{}), Options{Mode: Enforce}).(*enforcer)
-	mistaken.engine.pipeline = predicatePipeline(replacing(predicates.Taints, refuses)...)
+	mistaken.engine.predicate = lifecycle.NewPredicate(replacing(predicates.Taints, refuses)...)
 	if result := mistaken.Admit(quiet(t), w.attrs()); !result.Admit {
 		t.Errorf("%+v", result)
 	}
@@ -105,8 +105,8 @@ func TestOwnChecks(t *testing.T) {
 		"enforced":           {Options{Mode: Enforce, EnforceWorkloadCapacity: true}, OwnChecks{WorkloadCapacity: true}},
 		"no flag":            {Options{Mode: Enforce}, OwnChecks{}},
 		"shadow":             {Options{Mode: Shadow, EnforceWorkloadCapacity: true, Pipeline: fork}, OwnChecks{}},
-		"fork":               {Options{Mode: Enforce, Pipeline: fork}, OwnChecks{Changed: []string{"HostPorts (removed)", "Veto", "Taints (replaced)"}}},
-		"another's namesake": {Options{Mode: Enforce, Pipeline: replacing(predicates.Sysctls, refuses)}, OwnChecks{Changed: []string{"Sysctls (added)"}}},
+		"fork":               {Options{Mode: Enforce, Pipeline: fork}, OwnChecks{Changed: []string{"Veto", "Taints (replaced)", "HostPorts (removed)"}}},
+		"another's namesake": {Options{Mode: Enforce, Pipeline: replacing(predicates.Sysctls, refuses)}, OwnChecks{Changed: []string{"Sysctls"}}},
 	} {
 		if got := test.options.OwnChecks(); got.WorkloadCapacity != test.want.WorkloadCapacity || !slices.Equal(got.Changed, test.want.Changed) {
 			t.Errorf("%s: got %+v", name, got)

@@ -20,21 +20,21 @@ func report(logger klog.Logger, mode Mode, attrs *kubelet.PodAdmitAttributes, fo
 	if !result.Admit {
 		count(mode, attrs, lifecycle.Reject)
 		logger.Info("nodefit rejects pod", "pod", klog.KObj(attrs.Pod), "podUID", attrs.Pod.UID, "mode", mode, "operation", attrs.Operation,
-			"reason", result.Reason, "message", result.Message, "findings", describe(found.findings), "holders", largestHolders(found.findings))
+			"reason", result.Reason, "message", result.Message, "findings", describe(found.Findings), "holders", largestHolders(found.Findings))
 		return
 	}
 	count(mode, attrs, lifecycle.Admit)
-	if found.readmitted && len(found.findings) > 0 {
-		logger.Info("nodefit keeps pod that was admitted before", "pod", klog.KObj(attrs.Pod), "mode", mode, "findings", describe(found.findings))
+	if found.readmitted && len(found.Findings) > 0 {
+		logger.Info("nodefit keeps pod that was admitted before", "pod", klog.KObj(attrs.Pod), "mode", mode, "findings", describe(found.Findings))
 	}
 	if found.overlooksCapacity() {
-		logger.Info("nodefit admits pod without workload capacity", "pod", klog.KObj(attrs.Pod), "mode", mode, "findings", describe(found.findings))
+		logger.Info("nodefit admits pod without workload capacity", "pod", klog.KObj(attrs.Pod), "mode", mode, "findings", describe(found.Findings))
 	}
 }
 
 func reportUnknown(logger klog.Logger, mode Mode, attrs *kubelet.PodAdmitAttributes, found assessment) {
 	count(mode, attrs, lifecycle.Unknown)
-	logger.Info("nodefit leaves pod to the stock handler", "pod", klog.KObj(attrs.Pod), "mode", mode, "findings", describe(found.findings))
+	logger.Info("nodefit leaves pod to the stock handler", "pod", klog.KObj(attrs.Pod), "mode", mode, "findings", describe(found.Findings))
 }
 
 func count(mode Mode, attrs *kubelet.PodAdmitAttributes, verdict lifecycle.Verdict) {

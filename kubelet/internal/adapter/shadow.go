@@ -48,7 +48,7 @@ func (s *shadow) compare(ctx context.Context, attrs *kubelet.PodAdmitAttributes,
 	if ours != stock || !slices.Equal(ourFailures, stockFailures) {
 		metrics.Disagreements.Inc()
 		logger.Error(nil, "nodefit disagrees with the stock handler", "pod", klog.KObj(attrs.Pod), "podUID", attrs.Pod.UID, "operation", attrs.Operation,
-			"stock", stock, "nodefit", ours, "stockFailures", stockFailures, "nodefitFailures", ourFailures, "findings", describe(found.findings))
+			"stock", stock, "nodefit", ours, "stockFailures", stockFailures, "nodefitFailures", ourFailures, "findings", describe(found.Findings))
 	}
 }
 

@@ -26,7 +26,7 @@ var pressures = []v1.NodeConditionType{v1.NodeMemoryPressure, v1.NodeDiskPressur
 func correctNode(m moment, facts nodestate.Facts) {
 	status := &m.node.Status
 	// The eviction manager comes first, so any other reason shows that it let the pod pass.
-	if m.result.Reason == eviction.Reason || outcome(predicates.NodePressure, m, facts) == predicates.Rejected {
+	if m.result.Reason == eviction.Reason || outcome(predicates.NodePressure, m, facts) == predicates.OutcomeRejected {
 		for _, pressure := range pressures {
 			if m.result.Reason == eviction.Reason && strings.Contains(m.result.Message, string(pressure)) {
 				setCondition(status, v1.NodeCondition{Type: pressure, Status: v1.ConditionTrue})
@@ -60,13 +60,13 @@ func setCondition(status *v1.NodeStatus, condition v1.NodeCondition) {
 func doubtHoldings(m moment, facts *nodestate.Facts) {
 	byManagers := m.result.Reason == topologymanager.ErrorTopologyAffinity || m.result.Reason == cpumanager.ErrorSMTAlignment ||
 		m.result.Reason == admission.ErrorReasonUnexpected && strings.HasPrefix(m.result.Message, "Allocate failed")
-	if byManagers && outcome(predicates.ResourceManagers, m, *facts) == predicates.Passed {
+	if byManagers && outcome(predicates.ResourceManagers, m, *facts) == predicates.OutcomePassed {
 		markUnreadable(facts, "the kubelet's resource managers refused a pod for which the recorded holdings leave room",
 			nodestate.SourceCPUCheckpoint, nodestate.SourceMemoryCheckpoint, nodestate.SourceDeviceCheckpoint)
 	}
 }
 
-func outcome(check predicates.Check, m moment, facts nodestate.Facts) predicates.Outcome {
+func outcome(check predicates.Stock, m moment, facts nodestate.Facts) predicates.Outcome {
 	outcome, _ := check.Evaluate(predicates.Input{Pod: m.pod, State: nodestate.Verbatim(m.node, m.others, facts)})
 	return outcome
 }

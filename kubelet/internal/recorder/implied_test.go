@@ -20,7 +20,7 @@ func TestALaggingNodeIsCorrected(t *testing.T) {
 	for name, test := range map[string]struct {
 		status v1.NodeStatus
 		result lifecycle.PodAdmitResult
-		check  predicates.Check
+		check  predicates.Stock
 		want   string
 	}{
 		"pressure has begun":   {v1.NodeStatus{}, evicted, predicates.NodePressure, evicted.Message},
@@ -49,9 +49,9 @@ func TestHoldingsThatExplainNothingAreDoubted(t *testing.T) {
 		result lifecycle.PodAdmitResult
 		want   predicates.Outcome
 	}{
-		"the device looks free":   {"1", unallocated, predicates.Undecided},
-		"there are too few":       {"2", unallocated, predicates.Rejected},
-		"another handler refused": {"1", refusal, predicates.Passed},
+		"the device looks free":   {"1", unallocated, predicates.OutcomeUnknown},
+		"there are too few":       {"2", unallocated, predicates.OutcomeRejected},
+		"another handler refused": {"1", refusal, predicates.OutcomePassed},
 	} {
 		has, wants := v1.ResourceList{gpu: resource.MustParse("1")}, v1.ResourceList{gpu: resource.MustParse(test.wanted)}
 		m := moment{pod: pod("new"), node: &v1.Node{Status: v1.NodeStatus{Capacity: has, Allocatable: has}}, result: test.result}

@@ -18,7 +18,7 @@ import (
 )
 
 func main() {
-	wrong := predicates.Check{Name: predicates.Taints.Name, Run: func(predicates.Input) []predicates.Finding { return nil }}
+	wrong := predicates.Check{Name: predicates.Taints.Name(), Run: func(predicates.Input) []predicates.Finding { return nil }}
 	added := predicates.Check{Name: "Licence", Run: func(in predicates.Input) []predicates.Finding {
 		if in.Pod.Labels["licensed"] == "" || in.State.Node().Labels["licensed"] != "" {
 			return nil

@@ -1,0 +1,110 @@
+package nodestate
+
+import (
+	"slices"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nodefit/nodefit/internal/footprint"
+)
+
+// Counting returns the state once the kubelet has admitted pod. The pod counts
+// as it is, whatever its status says, in the place of any with its UID.
+func (s *State) Counting(pod *v1.Pod) *State {
+	if pod == nil {
+		return s
+	}
+	s = s.orEmpty()
+	next, added := *s, s.measure(footprint.AsStored(pod))
+	added.assumed = true
+	if i, ok := s.residents.position(pod.UID); ok {
+		residents := slices.Clone(s.residents.list)
+		residents[i] = added
+		next.count(residents)
+		return &next
+	}
+	next.residents, next.used = s.residents.plus(added), s.used.Plus(&added.held)
+	if added.hasPorts {
+		next.ports = added.appendPorts(slices.Clip(s.ports))
+		sortPorts(next.ports)
+	}
+	return &next
+}
+
+// NotCounting returns the state with the pods' shares free. Unlike Without, it
+// keeps what the pods show of the kubelet's settings. A pod is known by its UID
+// or, lacking one, by its namespace and name. A mirror stands for its static pod.
+func (s *State) NotCounting(pods ...*v1.Pod) *State {
+	if len(pods) == 0 {
+		return s
+	}
+	next, gone := *s, identitiesOf(pods, kubeletUID)
+	next.count(slices.DeleteFunc(slices.Clone(s.residents.list), func(r resident) bool {
+		return gone.has(r.pod) || s.verbatim && gone.uids.Has(kubeletUID(r.pod))
+	}))
+	return &next
+}
+
+// Recounting is Verbatim with the facts of s. It measures only the pods that s
+// does not count, and knows a pod by its pointer: a pod with a pending resize
+// arrives as a copy with the same UID and resourceVersion.
+func (s *State) Recounting(node *v1.Node, pods []*v1.Pod) *State {
+	if !s.verbatim || node == nil || !s.isSameKubelet(node) {
+		return Verbatim(node, pods, s.stated)
+	}
+	measured := s.residents.list
+	known := make(map[*v1.Pod]int32, len(measured))
+	for i := range measured {
+		known[measured[i].pod] = int32(i)
+	}
+	residents := make([]resident, len(pods))
+	for i, pod := range pods {
+		if at, ok := known[pod]; ok {
+			residents[i] = measured[at]
+		} else {
+			residents[i] = s.measure(pod)
+		}
+	}
+	next := *s
+	next.node, next.offers = node, offersOf(node)
+	next.count(residents)
+	return &next
+}
+
+// WithHoldings returns the state with the holdings that an admission led to.
+func (s *State) WithHoldings(holdings Holdings) *State {
+	next := *s
+	next.holdings = holdings
+	return &next
+}
+
+// identities knows each pod by its UID or, lacking one, by its name.
+type identities struct {
+	uids  sets.Set[types.UID]
+	names sets.Set[types.NamespacedName]
+}
+
+func identitiesOf(pods []*v1.Pod, uidOf func(*v1.Pod) types.UID) identities {
+	ids := identities{sets.New[types.UID](), sets.New[types.NamespacedName]()}
+	for _, pod := range pods {
+		if pod == nil {
+			continue
+		}
+		if uid := uidOf(pod); uid != "" {
+			ids.uids.Insert(uid)
+		} else {
+			ids.names.Insert(nameOf(pod))
+		}
+	}
+	return ids
+}
+
+func (ids identities) has(pod *v1.Pod) bool {
+	return ids.uids.Has(pod.UID) || ids.names.Has(nameOf(pod))
+}
+
+func nameOf(pod *v1.Pod) types.NamespacedName {
+	return types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}
+}
