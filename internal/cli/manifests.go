@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodefit/nodefit/internal/decode"
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/prepare"
@@ -103,7 +104,7 @@ func (f *manifestFlags) enabledPlugins() (prepare.Plugins, error) {
 		}
 		data, err := readSettings(file)
 		if err == nil {
-			data, err = files.Document(file, data)
+			data, err = decode.Document(file, data)
 		}
 		if err != nil {
 			return plugins, err

@@ -4,7 +4,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/nodefit/nodefit/internal/source/files/limit"
+	"github.com/nodefit/nodefit/internal/decode/limit"
 )
 
 // readSettings reads a small file that a flag names. Of a larger one it reads

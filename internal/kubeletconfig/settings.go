@@ -12,7 +12,7 @@ import (
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 
-	"github.com/nodefit/nodefit/internal/source/files"
+	"github.com/nodefit/nodefit/internal/decode"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
 	"github.com/nodefit/nodefit/note"
@@ -128,7 +128,7 @@ var nestedName = regexp.MustCompile(`^(cpu|memory|pid|[A-Z][A-Za-z0-9]*|[a-z]+([
 type members map[string]json.RawMessage
 
 func readLayer(name string, data []byte) (l layer, err error) {
-	if data, err = files.Document(name, data); err != nil {
+	if data, err = decode.Document(name, data); err != nil {
 		return l, err
 	}
 	var fields members

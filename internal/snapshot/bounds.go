@@ -11,9 +11,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 	kjson "sigs.k8s.io/json"
 
+	"github.com/nodefit/nodefit/internal/decode"
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/release"
-	"github.com/nodefit/nodefit/internal/source/files/decode"
 	"github.com/nodefit/nodefit/nodestate"
 )
 

@@ -98,3 +98,11 @@ func ShellWord(text string) string {
 	}
 	return "'" + strings.ReplaceAll(Printable(text), "'", `'\''`) + "'"
 }
+
+// FileName keeps a file's name from putting control sequences on a terminal.
+func FileName(name string) string {
+	if !utf8.ValidString(name) || strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(name)
+	}
+	return name
+}

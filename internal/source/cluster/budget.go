@@ -8,7 +8,7 @@ import (
 	"runtime/metrics"
 	"sync/atomic"
 
-	"github.com/nodefit/nodefit/internal/source/files/limit"
+	"github.com/nodefit/nodefit/internal/decode/limit"
 )
 
 // limits bound all the requests of one Read together.

@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/rest"
 
+	"github.com/nodefit/nodefit/internal/decode"
 	"github.com/nodefit/nodefit/internal/objects"
-	"github.com/nodefit/nodefit/internal/source/files/decode"
 )
 
 const defaultTimeout = 30 * time.Second

@@ -13,7 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodefit/nodefit/internal/source/files/limit"
+	"github.com/nodefit/nodefit/internal/decode/limit"
+	"github.com/nodefit/nodefit/internal/words"
 )
 
 const (
@@ -152,6 +153,6 @@ func (w *walker) openZip(source, buffered io.Reader) (*zip.Reader, error) {
 }
 
 func (w *walker) member(archive file, name string) (member file, wanted bool) {
-	member = file{name: archive.name + ":" + printable(name), found: true}
+	member = file{name: archive.name + ":" + words.FileName(name), found: true}
 	return member, !slices.ContainsFunc(strings.Split(name, "/"), isHidden) && w.wants(member.name)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/nodefit/nodefit/internal/decode"
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/source/files"
 )
@@ -242,7 +243,7 @@ func TestDocumentAndText(t *testing.T) {
 		"a: 1\n---\nb: 2\n":        "f: line 2: a second document",
 		"a: 1\nmaxPods:10\n":       "f: line 2: invalid YAML",
 	} {
-		got, err := files.Document("f", []byte(text))
+		got, err := decode.Document("f", []byte(text))
 		if err != nil {
 			got = []byte(err.Error())
 		}
@@ -250,7 +251,7 @@ func TestDocumentAndText(t *testing.T) {
 			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
 	}
-	if got, err := files.Text(must(utf16.Bytes([]byte("é\r\nb")))); got != "é\nb" || err != nil {
+	if got, err := decode.Text(must(utf16.Bytes([]byte("é\r\nb")))); got != "é\nb" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/nodefit/nodefit/internal/source/files/decode"
+	"github.com/nodefit/nodefit/internal/decode"
 )
 
 // header is what an object's outermost members say of it.

@@ -10,8 +10,8 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/nodefit/nodefit/internal/decode/limit"
 	"github.com/nodefit/nodefit/internal/objects"
-	"github.com/nodefit/nodefit/internal/source/files/limit"
 	"github.com/nodefit/nodefit/note"
 )
 

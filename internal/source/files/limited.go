@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/nodefit/nodefit/internal/source/files/limit"
+	"github.com/nodefit/nodefit/internal/decode/limit"
 )
 
 type readerFunc func([]byte) (int, error)

@@ -9,8 +9,8 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/nodefit/nodefit/internal/decode"
 	"github.com/nodefit/nodefit/internal/objects"
-	"github.com/nodefit/nodefit/internal/source/files/decode"
 )
 
 // entry is the outcome for one object. It is empty for a skipped one.

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/nodefit/nodefit/internal/source/files/decode"
-	"github.com/nodefit/nodefit/internal/source/files/limit"
+	"github.com/nodefit/nodefit/internal/decode"
+	"github.com/nodefit/nodefit/internal/decode/limit"
+	"github.com/nodefit/nodefit/internal/decode/yamljson"
 	"github.com/nodefit/nodefit/internal/source/files/split"
-	"github.com/nodefit/nodefit/internal/source/files/yamljson"
 )
 
 // content is what a piece holds.

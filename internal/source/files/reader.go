@@ -11,6 +11,7 @@ import (
 	"io"
 
 	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/words"
 )
 
 // Reader reads objects from paths. A path names a file, a folder or an archive,
@@ -47,7 +48,7 @@ func (r Reader) Manifests(ctx context.Context, paths ...string) ([]objects.Manif
 // ManifestsFrom is Manifests for the contents of one file.
 func ManifestsFrom(name string, data []byte) ([]objects.Manifest, *objects.Set, error) {
 	return Reader{}.manifests(context.Background(), func(w *walker) error {
-		return w.stream(file{name: printable(name)}, bytes.NewReader(data))
+		return w.stream(file{name: words.FileName(name)}, bytes.NewReader(data))
 	})
 }
 

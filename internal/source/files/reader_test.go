@@ -11,6 +11,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nodefit/nodefit/internal/decode"
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/source/files"
 	"github.com/nodefit/nodefit/internal/source/files/fleettest"
@@ -97,7 +98,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, messages, stateErr := stateOf(t, string(data))
 		manifests, set, manifestErr := files.ManifestsFrom("f", data)
-		document, documentErr := files.Document("f", data)
+		document, documentErr := decode.Document("f", data)
 		if documentErr == nil && !json.Valid(document) {
 			t.Errorf("Document gives invalid JSON %q", document)
 		}

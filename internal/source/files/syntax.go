@@ -5,10 +5,10 @@ import (
 	"errors"
 	"regexp"
 
-	"github.com/nodefit/nodefit/internal/source/files/decode"
-	"github.com/nodefit/nodefit/internal/source/files/limit"
+	"github.com/nodefit/nodefit/internal/decode"
+	"github.com/nodefit/nodefit/internal/decode/limit"
+	"github.com/nodefit/nodefit/internal/decode/yamljson"
 	"github.com/nodefit/nodefit/internal/source/files/split"
-	"github.com/nodefit/nodefit/internal/source/files/yamljson"
 )
 
 // rejoined puts items back into the document that they were cut out of.

@@ -14,6 +14,10 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/note"
 )
 
@@ -58,7 +62,7 @@ func (w *walker) paths(paths []string) error {
 			return err
 		}
 		if w.texts == before {
-			return fmt.Errorf("%s: holds no .yaml, .yml or .json file", printable(name))
+			return fmt.Errorf("%s: holds no .yaml, .yml or .json file", words.FileName(name))
 		}
 	}
 	return nil
@@ -83,7 +87,7 @@ func (w *walker) open(name string, found bool) error {
 		return pathError(name, err)
 	}
 	defer opened.Close()
-	return w.stream(file{name: printable(name), found: found}, opened)
+	return w.stream(file{name: words.FileName(name), found: found}, opened)
 }
 
 func (w *walker) folder(root string) error {
@@ -110,16 +114,16 @@ func (w *walker) folderEntry(name string, entry fs.DirEntry) error {
 		return w.folder(name)
 	}
 	info, err := os.Stat(name)
-	switch wanted := w.wants(printable(name)); {
+	switch wanted := w.wants(words.FileName(name)); {
 	case err == nil && info.IsDir():
-		w.unread(printable(name), "a link to a folder is not followed")
+		w.unread(words.FileName(name), "a link to a folder is not followed")
 	case !wanted && w.mode == stateMode && err == nil && info.Mode().IsRegular() && startsWithObject(name):
-		w.unread(printable(name), "it seems to hold objects, but its name ends in none of .yaml, .yml and .json")
+		w.unread(words.FileName(name), "it seems to hold objects, but its name ends in none of .yaml, .yml and .json")
 	case !wanted:
 	case err != nil:
 		return pathError(name, err)
 	case !info.Mode().IsRegular():
-		w.unread(printable(name), "it is not a regular file")
+		w.unread(words.FileName(name), "it is not a regular file")
 	default:
 		return w.open(name, true)
 	}
@@ -181,5 +185,9 @@ func pathError(name string, err error) error {
 	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
 		err = withPath.Err
 	}
-	return fmt.Errorf("%s: %w", printable(name), err)
+	return fmt.Errorf("%s: %w", words.FileName(name), err)
+}
+
+func asUTF8(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }

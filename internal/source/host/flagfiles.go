@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/nodefit/nodefit/internal/source/files"
+	"github.com/nodefit/nodefit/internal/decode"
 )
 
 func (l layout) arguments(root tree) ([]string, error) {
@@ -65,7 +65,7 @@ func rancherArguments(root tree, name string) (args []string, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if data, err = files.Document(root.show(name), data); err != nil {
+	if data, err = decode.Document(root.show(name), data); err != nil {
 		return nil, err
 	}
 	var config struct {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/kubeletconfig"
 	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/source/devices"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -127,40 +127,19 @@ func (r *records) addDevices(data []byte) error {
 		}
 	}
 	for _, entry := range file.Data.PodDeviceEntries {
-		found := affinities{}
+		found := devices.Affinities{}
 		for node, ids := range entry.DeviceIDs {
 			for _, id := range ids {
-				found.add(id, node)
+				found.Add(id, node)
 			}
 		}
 		a := r.assignment(containerKey{entry.PodUID, entry.ContainerName})
 		if a.Devices == nil {
 			a.Devices = map[v1.ResourceName][]nodestate.Device{}
 		}
-		a.Devices[entry.ResourceName] = found.devices()
+		a.Devices[entry.ResourceName] = found.List()
 	}
 	return nil
-}
-
-// affinities holds the NUMA nodes of each device.
-type affinities map[string][]int
-
-// noAffinity is the NUMA node under which the kubelet files a device that has none.
-const noAffinity = -1
-
-func (a affinities) add(device string, node int) {
-	nodes := a[device]
-	if node != noAffinity {
-		nodes = append(nodes, node)
-	}
-	a[device] = nodes
-}
-
-func (a affinities) devices() (devices []nodestate.Device) {
-	for _, id := range slices.Sorted(maps.Keys(a)) {
-		devices = append(devices, nodestate.Device{ID: id, NUMANodes: slices.Compact(slices.Sorted(slices.Values(a[id])))})
-	}
-	return devices
 }
 
 // requirements keeps quantities as text, so that they are parsed in bounded time.

@@ -10,10 +10,10 @@ import (
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
-	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
 
-	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/internal/source/devices"
 )
 
 // The kubelet's sockets, under its root folder.
@@ -57,15 +57,15 @@ func (h *Host) refreshDevices(ctx context.Context) {
 	if err != nil {
 		return // a stopped kubelet leaves its socket behind
 	}
-	healthy := healthyDevices(answer.GetDevices())
-	pools := map[v1.ResourceName][]nodestate.Device{}
-	for name, found := range healthy {
-		pools[name] = found.devices()
-	}
+	pools := devices.ByResource(answer.GetDevices())
 	for name, recorded := range h.Facts.Checkpoints.Devices {
 		pool := pools[name]
+		healthy := sets.New[string]()
+		for _, device := range pool {
+			healthy.Insert(device.ID)
+		}
 		for _, device := range recorded {
-			if _, ok := healthy[name][device.ID]; !ok {
+			if !healthy.Has(device.ID) {
 				device.Unhealthy = true
 				pool = append(pool, device)
 			}
@@ -74,22 +74,4 @@ func (h *Host) refreshDevices(ctx context.Context) {
 	}
 	h.Facts.Checkpoints.Devices = pools
 	h.Used = append(h.Used, "the podresources socket")
-}
-
-// healthyDevices joins the entries of a device, which has one for each NUMA node.
-func healthyDevices(entries []*podresources.ContainerDevices) map[v1.ResourceName]affinities {
-	healthy := map[v1.ResourceName]affinities{}
-	for _, entry := range entries {
-		name := v1.ResourceName(entry.GetResourceName())
-		if healthy[name] == nil {
-			healthy[name] = affinities{}
-		}
-		for _, id := range entry.GetDeviceIds() {
-			healthy[name].add(id, noAffinity)
-			for _, node := range entry.GetTopology().GetNodes() {
-				healthy[name].add(id, int(node.GetID()))
-			}
-		}
-	}
-	return healthy
 }

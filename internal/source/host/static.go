@@ -11,12 +11,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodefit/nodefit/internal/decode"
+	"github.com/nodefit/nodefit/internal/decode/limit"
 	"github.com/nodefit/nodefit/internal/kubeletconfig"
 	"github.com/nodefit/nodefit/internal/prepare"
 	"github.com/nodefit/nodefit/internal/release"
-	"github.com/nodefit/nodefit/internal/source/files"
-	"github.com/nodefit/nodefit/internal/source/files/decode"
-	"github.com/nodefit/nodefit/internal/source/files/limit"
 	"github.com/nodefit/nodefit/nodestate"
 	"github.com/nodefit/nodefit/note"
 )
@@ -110,17 +109,17 @@ func (h *Host) StaticPods(nodeName string, profile release.Profile) (pods []*v1.
 // pod returns the first document, which is all that the kubelet reads. The error
 // repeats nothing of the file, whose commands and environment may hold secrets.
 func (f manifestFile) pod() (*v1.Pod, error) {
-	document, err := files.FirstDocument(f.name, f.data)
+	document, err := decode.FirstDocument(f.name, f.data)
 	if err != nil {
 		return nil, err
 	}
 	pod := new(v1.Pod)
-	if _, err := decode.Whole(document, pod); err != nil {
+	if _, err := decode.Whole(document.JSON, pod); err != nil {
 		return nil, fmt.Errorf("%s: the first document does not decode as a Pod; nodefit render --static says why", f.name)
 	}
 	// The kubelet finds these two whatever the case of their keys.
 	var stated metav1.TypeMeta
-	if json.Unmarshal(document, &stated) != nil || stated != (metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}) {
+	if json.Unmarshal(document.JSON, &stated) != nil || stated != (metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}) {
 		return nil, errors.New(f.name + ": the first document is not a v1 Pod")
 	}
 	return pod, nil

@@ -1,7 +1,6 @@
 package recorder
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +14,7 @@ import (
 	"k8s.io/kubernetes/pkg/kubelet/cm/devicemanager/checkpoint"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/source/devices"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -30,17 +30,17 @@ type Managers interface {
 // holdingsOf asks only about the given pods, which leaves out whatever the
 // candidate was allocated before a later step refused it.
 func holdingsOf(logger klog.Logger, managers Managers, pods []*v1.Pod) *nodestate.Checkpoints {
-	holdings := &nodestate.Checkpoints{Devices: devicesOf(managers.GetAllocatableDevices(logger))}
+	holdings := &nodestate.Checkpoints{Devices: devices.ByResource(managers.GetAllocatableDevices(logger))}
 	for _, pod := range pods {
 		for c := range footprint.Containers(&pod.Spec) {
-			a := nodestate.Assignment{Pod: pod.UID, Container: c.Name, Devices: devicesOf(managers.GetDevices(string(pod.UID), c.Name))}
+			a := nodestate.Assignment{Pod: pod.UID, Container: c.Name, Devices: devices.ByResource(managers.GetDevices(string(pod.UID), c.Name))}
 			for _, cpu := range managers.GetCPUs(pod, c) {
 				a.CPUs = append(a.CPUs, int(cpu))
 			}
 			slices.Sort(a.CPUs)
 			for _, block := range managers.GetMemory(logger, pod, c) {
 				a.Memory = append(a.Memory, nodestate.MemoryBlock{
-					Resource: v1.ResourceName(block.MemoryType), Bytes: int64(block.Size), NUMANodes: numaNodesOf(block.Topology),
+					Resource: v1.ResourceName(block.MemoryType), Bytes: int64(block.Size), NUMANodes: devices.NUMANodes(block.Topology),
 				})
 			}
 			if len(a.CPUs)+len(a.Memory)+len(a.Devices) > 0 {
@@ -49,40 +49,6 @@ func holdingsOf(logger klog.Logger, managers Managers, pods []*v1.Pod) *nodestat
 		}
 	}
 	return holdings
-}
-
-// devicesOf merges the entries that a device has for each of its NUMA nodes.
-func devicesOf(entries []*podresources.ContainerDevices) map[v1.ResourceName][]nodestate.Device {
-	pools := map[v1.ResourceName][]nodestate.Device{}
-	for _, entry := range entries {
-		name := v1.ResourceName(entry.ResourceName)
-		for _, id := range entry.DeviceIds {
-			pools[name] = append(pools[name], nodestate.Device{ID: id, NUMANodes: numaNodesOf(entry.Topology)})
-		}
-	}
-	for name, devices := range pools {
-		slices.SortFunc(devices, func(a, b nodestate.Device) int {
-			return cmp.Or(cmp.Compare(a.ID, b.ID), slices.Compare(a.NUMANodes, b.NUMANodes))
-		})
-		var merged []nodestate.Device
-		for _, device := range devices {
-			if last := len(merged) - 1; last >= 0 && merged[last].ID == device.ID {
-				merged[last].NUMANodes = append(merged[last].NUMANodes, device.NUMANodes...)
-			} else {
-				merged = append(merged, device)
-			}
-		}
-		pools[name] = merged
-	}
-	return pools
-}
-
-func numaNodesOf(topology *podresources.TopologyInfo) []int {
-	var ids []int
-	for _, node := range topology.GetNodes() {
-		ids = append(ids, int(node.ID))
-	}
-	return ids
 }
 
 // addEmptyPools adds the device resources that have no healthy device. Only

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nodefit/nodefit/internal/source/files/limit"
+	"github.com/nodefit/nodefit/internal/decode/limit"
 )
 
 const byteOrderMark = "\uFEFF"

@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/nodefit/nodefit/internal/source/files/limit"
+	"github.com/nodefit/nodefit/internal/decode/limit"
 )
 
 const readSize = 64 << 10

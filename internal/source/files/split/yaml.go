@@ -5,8 +5,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/nodefit/nodefit/internal/source/files/limit"
-	"github.com/nodefit/nodefit/internal/source/files/yamljson"
+	"github.com/nodefit/nodefit/internal/decode/limit"
+	"github.com/nodefit/nodefit/internal/decode/yamljson"
 )
 
 // yamlDocument is what is known of the document being collected.

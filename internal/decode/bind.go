@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/nodefit/nodefit/internal/decode/limit"
 	"github.com/nodefit/nodefit/internal/objects"
-	"github.com/nodefit/nodefit/internal/source/files/limit"
 )
 
 var errElements = fmt.Errorf("more than the limit of %d list elements and map entries in one object", limit.Elements)

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"unicode/utf8"
 
-	"github.com/nodefit/nodefit/internal/source/files/limit"
+	"github.com/nodefit/nodefit/internal/decode/limit"
 )
 
 // maxKeyLength is below the length at which the parser stops seeing a key.

@@ -20,8 +20,8 @@ import (
 	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/randfill"
 
+	"github.com/nodefit/nodefit/internal/decode/limit"
 	"github.com/nodefit/nodefit/internal/objects"
-	"github.com/nodefit/nodefit/internal/source/files/limit"
 )
 
 func empty(like objects.Object) objects.Object {
