@@ -1,17 +1,13 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
-	"io"
 
 	"github.com/spf13/cobra"
 
-	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/report"
 	"github.com/nodefit/nodefit/internal/snapshot"
 	"github.com/nodefit/nodefit/internal/source"
-	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/lifecycle"
 )
 
@@ -37,25 +33,14 @@ commands, images, tokens, keys or unrelated annotations.`,
 			}
 			notes := f.output.text(cmd.ErrOrStderr())
 			notes.Notes(inv.Used, f.header(inv, lifecycle.Admit).Lead)
-			return cmp.Or(notes.Flush(), writeSnapshot(cmd.OutOrStdout(), f.output.Format, inv))
+			write := snapshot.Write
+			if f.output.Format == report.FormatYAML {
+				write = snapshot.WriteYAML
+			}
+			return cmp.Or(notes.Flush(), write(cmd.OutOrStdout(), inv))
 		},
 	}
 	cmd.Flags().BoolVar(&f.source.HostOnly, "host-only", false, "save only the host's files, without asking the API server")
 	f.addTo(cmd)
 	return cmd
-}
-
-func writeSnapshot(w io.Writer, format report.Format, inv *inventory.Inventory) error {
-	if format != report.FormatYAML {
-		return snapshot.Write(w, inv)
-	}
-	var document bytes.Buffer
-	if err := snapshot.Write(&document, inv); err != nil {
-		return err
-	}
-	converted, err := words.PrintableYAML(document.Bytes())
-	if err == nil {
-		_, err = w.Write(converted)
-	}
-	return err
 }

@@ -3,12 +3,7 @@ package objects
 import (
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
-	v1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
-	nodev1 "k8s.io/api/node/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 )
 
 // Fields is an allow-list over a value's JSON form. A nil *Fields keeps the
@@ -122,37 +117,17 @@ var (
 	eventFields = object(`regarding reason note type action deprecatedSource deprecatedCount series eventTime
 		deprecatedFirstTimestamp deprecatedLastTimestamp reportingController reportingInstance`)
 
-	bareFields          = object("")
-	limitRangeFields    = object("spec")
-	priorityClassFields = object("value globalDefault preemptionPolicy")
-	runtimeClassFields  = object("handler overhead scheduling")
+	bareFields = object("")
 )
 
 // FieldsOf returns the fields that admission and its explanation read in
-// objects of this type. Of a type that a Set doesn't hold, that is the metadata.
+// objects of this type. Of a type that is not read, that is the metadata.
 func FieldsOf(o Object) *Fields {
-	switch o.(type) {
-	case *v1.Pod:
-		return podFields
-	case *v1.Node:
-		return nodeFields
-	case *v1.LimitRange:
-		return limitRangeFields
-	case *v1.Event:
-		return coreEventFields
-	case *eventsv1.Event:
-		return eventFields
-	case *schedulingv1.PriorityClass:
-		return priorityClassFields
-	case *nodev1.RuntimeClass:
-		return runtimeClassFields
-	case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *appsv1.DaemonSet:
-		return workloadFields
-	case *batchv1.Job:
-		return jobFields
-	case *batchv1.CronJob:
-		return cronJobFields
-	default:
-		return bareFields
+	if k := KindOf(o); k != nil {
+		return k.fields
 	}
+	if _, ok := o.(*eventsv1.Event); ok {
+		return groupEvent.fields
+	}
+	return bareFields
 }

@@ -10,7 +10,6 @@ import (
 
 // list is one of a Set's slices, whatever its element type.
 type list interface {
-	accepts(Object) bool
 	len() int
 	at(i int) Object
 	put(i int, o Object)
@@ -19,37 +18,28 @@ type list interface {
 
 type listOf[T Object] struct{ items *[]T }
 
-func (l listOf[T]) accepts(o Object) bool { _, ok := o.(T); return ok }
-func (l listOf[T]) len() int              { return len(*l.items) }
-func (l listOf[T]) at(i int) Object       { return (*l.items)[i] }
-func (l listOf[T]) put(i int, o Object)   { (*l.items)[i] = o.(T) }
-func (l listOf[T]) add(o Object)          { *l.items = append(*l.items, o.(T)) }
-
-func asList[T Object](items *[]T) list { return listOf[T]{items} }
-
-func (s *Set) lists() [13]list {
-	return [...]list{
-		asList(&s.Nodes), asList(&s.Pods), asList(&s.Namespaces), asList(&s.LimitRanges),
-		asList(&s.PriorityClasses), asList(&s.RuntimeClasses), asList(&s.Events),
-		asList(&s.Deployments), asList(&s.ReplicaSets), asList(&s.StatefulSets),
-		asList(&s.DaemonSets), asList(&s.Jobs), asList(&s.CronJobs),
-	}
-}
+func (l listOf[T]) len() int            { return len(*l.items) }
+func (l listOf[T]) at(i int) Object     { return (*l.items)[i] }
+func (l listOf[T]) put(i int, o Object) { (*l.items)[i] = o.(T) }
+func (l listOf[T]) add(o Object)        { *l.items = append(*l.items, o.(T)) }
 
 // listFor returns nil for a type that a Set doesn't hold.
 func (s *Set) listFor(o Object) list {
-	for _, l := range s.lists() {
-		if l.accepts(o) {
-			return l
-		}
+	if k := KindOf(o); k != nil {
+		return k.listIn(s)
 	}
 	return nil
 }
 
+// Append adds an object of a kind that a Set holds, whether its name is taken or
+// not. Goroutines may append objects of different kinds at once.
+func (s *Set) Append(o Object) { s.listFor(o).add(o) }
+
 // All yields the typed objects, kind by kind.
 func (s *Set) All() iter.Seq[Object] {
 	return func(yield func(Object) bool) {
-		for _, l := range s.lists() {
+		for _, k := range kinds {
+			l := k.listIn(s)
 			for i := range l.len() {
 				if !yield(l.at(i)) {
 					return

@@ -76,7 +76,8 @@ type identity struct {
 // NewIndex returns an Index of s, which only the Index may add to from now on.
 func NewIndex(s *Set) *Index {
 	index := &Index{set: s, positions: map[identity]int{}}
-	for _, l := range s.lists() {
+	for _, k := range kinds {
+		l := k.listIn(s)
 		for i := range l.len() {
 			index.positions[identity{l, l.at(i).GetNamespace(), l.at(i).GetName()}] = i
 		}

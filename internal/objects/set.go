@@ -17,7 +17,8 @@ import (
 )
 
 // Set is a group of cluster objects in the order they were read. The objects
-// may share maps and slices, so copy one before changing it.
+// may share maps and slices, so copy one before changing it. Each list of API
+// objects has a row in kinds.
 type Set struct {
 	Nodes           []*v1.Node
 	Pods            []*v1.Pod
@@ -75,7 +76,7 @@ type Object interface {
 
 // Manifest is a Pod or a workload as its author wrote it.
 type Manifest struct {
-	// Object is a Pod, Deployment, ReplicaSet, StatefulSet, DaemonSet, Job or CronJob.
+	// Object is of a kind whose Role makes pods.
 	Object Object
 	Origin Origin
 	// Unserved is the API server's refusal of the kind or apiVersion as written, if any.

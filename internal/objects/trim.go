@@ -22,7 +22,7 @@ func Trim[T Object](o T) T {
 func (s *Set) Trimmed() *Set {
 	trimmed := &Set{Infrastructure: s.Infrastructure, Records: slices.Clone(s.Records), Notes: slices.Clone(s.Notes)}
 	for o := range s.All() {
-		trimmed.listFor(o).add(Trim(o))
+		trimmed.Append(Trim(o))
 	}
 	return trimmed
 }

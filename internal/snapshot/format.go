@@ -4,24 +4,46 @@ package snapshot
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefit/nodefit/internal/objects"
+	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
 	"github.com/nodefit/nodefit/note"
 )
 
 const (
 	apiVersion = "nodefit/v1"
-	opening    = `{"apiVersion":"` + apiVersion + `","kind":"Snapshot","formatVersion":1,"items":[`
-	// closing lets a reader tell that the items have lost a line.
-	closing = "\n],\"valueCount\":%d}\n"
 
 	captureKind   = "Capture"
 	nodeFactsKind = "NodeFacts"
 	rejectionKind = "Rejection"
+)
+
+// syntax is the text around a snapshot's items.
+type syntax struct {
+	opening, separator string
+	// closing takes the number of values, by which a reader tells that the items have lost a line.
+	closing string
+	// item respells an item's JSON.
+	item func([]byte) ([]byte, error)
+}
+
+var (
+	jsonSyntax = syntax{
+		opening:   `{"apiVersion":"` + apiVersion + `","kind":"Snapshot","formatVersion":1,"items":[` + "\n",
+		separator: ",\n",
+		closing:   "\n],\"valueCount\":%d}\n",
+		item:      func(data []byte) ([]byte, error) { return data, nil },
+	}
+	yamlSyntax = syntax{
+		opening: "apiVersion: " + apiVersion + "\nformatVersion: 1\nitems:\n",
+		closing: "kind: Snapshot\nvalueCount: %d\n",
+		item:    func(data []byte) ([]byte, error) { return words.PrintableYAML(fmt.Appendf(nil, "[%s]", data)) },
+	}
 )
 
 func typeOf(kind string) metav1.TypeMeta { return metav1.TypeMeta{APIVersion: apiVersion, Kind: kind} }

@@ -7,15 +7,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"reflect"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
-	nodev1 "k8s.io/api/node/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/nodefit/nodefit/internal/decode"
 	"github.com/nodefit/nodefit/internal/inventory"
@@ -27,7 +21,15 @@ import (
 
 // Write saves inv, with only the fields that admission reads.
 func Write(w io.Writer, inv *inventory.Inventory) error {
-	e := newEncoder(w)
+	return newEncoder(w, jsonSyntax).inventory(inv)
+}
+
+// WriteYAML is Write in YAML.
+func WriteYAML(w io.Writer, inv *inventory.Inventory) error {
+	return newEncoder(w, yamlSyntax).inventory(inv)
+}
+
+func (e *encoder) inventory(inv *inventory.Inventory) error {
 	e.item(e.marshal(capture{
 		TypeMeta: typeOf(captureKind), HostOnly: len(inv.Objects.Nodes) == 0, Partitioned: inv.Partitioned,
 		Infrastructure: inv.Objects.Infrastructure, PodsUnlisted: inv.PodsUnlisted, HasAllLimitRanges: inv.Objects.HasAllLimitRanges,
@@ -60,28 +62,34 @@ func Write(w io.Writer, inv *inventory.Inventory) error {
 
 // WriteRejection saves a snapshot that holds one rejection.
 func WriteRejection(w io.Writer, r inventory.Rejection) error {
-	e := newEncoder(w)
+	e := newEncoder(w, jsonSyntax)
 	e.rejection(r)
 	return e.close()
 }
 
-// encoder writes one item a line, and keeps its first error for close.
+// encoder writes one item at a time, so that its memory does not grow with the
+// cluster. It keeps its first error for close.
 type encoder struct {
 	out       *bufio.Writer
+	syntax    syntax
 	separator string
 	values    int
 	err       error
 }
 
-func newEncoder(w io.Writer) *encoder {
-	return &encoder{out: bufio.NewWriterSize(w, 64<<10), separator: opening + "\n"}
+func newEncoder(w io.Writer, s syntax) *encoder {
+	return &encoder{out: bufio.NewWriterSize(w, 64<<10), syntax: s, separator: s.opening}
 }
 
 func (e *encoder) item(data []byte) {
+	var spelt []byte
+	if e.err == nil {
+		spelt, e.err = e.syntax.item(data)
+	}
 	if e.err == nil {
 		_, _ = e.out.WriteString(e.separator) // a bufio.Writer repeats its error
-		_, e.err = e.out.Write(data)
-		e.separator, e.values = ",\n", e.values+1+decode.CountValues(data)
+		_, e.err = e.out.Write(spelt)
+		e.separator, e.values = e.syntax.separator, e.values+1+decode.CountValues(data)
 	}
 }
 
@@ -89,7 +97,7 @@ func (e *encoder) close() error {
 	if e.err != nil {
 		return e.err
 	}
-	fmt.Fprintf(e.out, closing, e.values)
+	fmt.Fprintf(e.out, e.syntax.closing, e.values)
 	return e.out.Flush()
 }
 
@@ -120,22 +128,7 @@ func (e *encoder) pods(pods []*v1.Pod) []json.RawMessage {
 
 func (e *encoder) object(o objects.Object) json.RawMessage {
 	o = objects.Trim(o)
-	o.GetObjectKind().SetGroupVersionKind(groupVersionOf(o).WithKind(reflect.TypeOf(o).Elem().Name()))
+	objects.KindOf(o).Label(o)
 	dropMessages(o)
 	return e.marshal(o)
-}
-
-func groupVersionOf(o objects.Object) schema.GroupVersion {
-	switch o.(type) {
-	case *appsv1.Deployment, *appsv1.ReplicaSet, *appsv1.StatefulSet, *appsv1.DaemonSet:
-		return appsv1.SchemeGroupVersion
-	case *batchv1.Job, *batchv1.CronJob:
-		return batchv1.SchemeGroupVersion
-	case *schedulingv1.PriorityClass:
-		return schedulingv1.SchemeGroupVersion
-	case *nodev1.RuntimeClass:
-		return nodev1.SchemeGroupVersion
-	default:
-		return v1.SchemeGroupVersion
-	}
 }

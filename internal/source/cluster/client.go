@@ -8,9 +8,9 @@ import (
 	"io"
 	"net/http"
 	"path"
-	"reflect"
 	"time"
 
+	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -71,27 +71,23 @@ func (c client) get(ctx context.Context, urlPath string) ([]byte, error) {
 	return io.ReadAll(body)
 }
 
+var nodeKind, podKind, eventKind = objects.KindOf(&v1.Node{}), objects.KindOf(&v1.Pod{}), objects.KindOf(&v1.Event{})
+
 // collection is the objects of one resource that a request covers.
 type collection struct {
-	apiVersion, resource string
-	namespace, selector  string
+	kind                *objects.Kind
+	namespace, selector string
 }
 
 func (c collection) path() string {
-	base := "/apis/" + c.apiVersion
-	if c.apiVersion == "v1" {
+	base := "/apis/" + c.kind.APIVersion
+	if c.kind.APIVersion == "v1" {
 		base = "/api/v1"
 	}
 	if c.namespace != "" {
-		return path.Join(base, "namespaces", c.namespace, c.resource)
+		return path.Join(base, "namespaces", c.namespace, c.kind.Resource)
 	}
-	return path.Join(base, c.resource)
-}
-
-// objectPointer is *T where that is an API object.
-type objectPointer[T any] interface {
-	*T
-	objects.Object
+	return path.Join(base, c.kind.Resource)
 }
 
 // named returns the JSON of one object.
@@ -108,19 +104,19 @@ func (c client) named(ctx context.Context, of collection, name string) ([]byte, 
 	return body, nil
 }
 
-func one[T any, P objectPointer[T]](ctx context.Context, c client, of collection, name string) (P, error) {
+func one[T objects.Object](ctx context.Context, c client, of collection, name string) (o T, err error) {
 	body, err := c.named(ctx, of, name)
 	if err != nil {
-		return nil, err
+		return o, err
 	}
-	return trimmed[T, P](new(decode.Trimmer), of, body)
+	return trimmed[T](new(decode.Trimmer), of, body)
 }
 
-func trimmed[T any, P objectPointer[T]](trimmer *decode.Trimmer, of collection, data []byte) (P, error) {
-	o := P(new(T))
+func trimmed[T objects.Object](trimmer *decode.Trimmer, of collection, data []byte) (none T, err error) {
+	o := of.kind.New()
 	if _, err := trimmer.Decode(data, o); err != nil {
-		return nil, fmt.Errorf("%s: %w", objects.Describe(o), err)
+		return none, fmt.Errorf("%s: %w", objects.Describe(o), err)
 	}
-	o.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(of.apiVersion, reflect.TypeFor[T]().Name()))
-	return o, nil
+	of.kind.Label(o)
+	return o.(T), nil
 }

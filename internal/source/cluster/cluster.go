@@ -26,8 +26,7 @@ const parallelLists = 4
 type Want struct {
 	Events    bool
 	Workloads bool
-	// Classes stands for all that the API server applies to a new pod:
-	// PriorityClasses, RuntimeClasses, Namespaces and LimitRanges.
+	// Classes stands for every kind in the role objects.Policy.
 	Classes bool
 	// Pod names a pod, so that only its node and its namespace are read if it has a node.
 	Pod string
@@ -108,25 +107,25 @@ type reader struct {
 
 // listWidest lists in all namespaces or, if that is forbidden and the query
 // allows, narrowed to its own.
-func listWidest[T any, P objectPointer[T]](ctx context.Context, r *reader, of collection) (items []P, narrowed bool, err error) {
-	items, err = list[T, P](ctx, r.client, of)
+func listWidest[T objects.Object](ctx context.Context, r *reader, of collection) (items []T, narrowed bool, err error) {
+	items, err = list[T](ctx, r.client, of)
 	if !apierrors.IsForbidden(err) || !r.OwnNamespace {
 		return items, false, err
 	}
 	of.namespace = r.Namespace
-	items, err = list[T, P](ctx, r.client, of)
+	items, err = list[T](ctx, r.client, of)
 	return items, err == nil, err
 }
 
 func (r *reader) nodes(ctx context.Context) (err error) {
-	nodes := collection{apiVersion: "v1", resource: "nodes"}
+	nodes := collection{kind: nodeKind}
 	if r.Node == "" {
-		if r.set.Nodes, err = list[v1.Node](ctx, r.client, nodes); err != nil {
+		if r.set.Nodes, err = list[*v1.Node](ctx, r.client, nodes); err != nil {
 			return fmt.Errorf("cannot list Nodes: %w", err)
 		}
 		return nil
 	}
-	node, err := one[v1.Node](ctx, r.client, nodes, r.Node)
+	node, err := one[*v1.Node](ctx, r.client, nodes, r.Node)
 	if err != nil {
 		return fmt.Errorf("cannot read Node %q: %w", r.Node, err)
 	}
@@ -136,7 +135,7 @@ func (r *reader) nodes(ctx context.Context) (err error) {
 
 // nodeOfPod returns "" if that is not plain, so that every node is read.
 func (r *reader) nodeOfPod(ctx context.Context) string {
-	pod, err := one[v1.Pod](ctx, r.client, collection{apiVersion: "v1", resource: "pods", namespace: r.Namespace}, r.Pod)
+	pod, err := one[*v1.Pod](ctx, r.client, collection{kind: podKind, namespace: r.Namespace}, r.Pod)
 	if err != nil {
 		return ""
 	}
@@ -144,17 +143,17 @@ func (r *reader) nodeOfPod(ctx context.Context) string {
 }
 
 func (r *reader) pods(ctx context.Context) (narrowed bool, err error) {
-	pods := collection{apiVersion: "v1", resource: "pods"}
+	pods := collection{kind: podKind}
 	if r.Node != "" {
 		pods.selector = fields.OneTermEqualSelector("spec.nodeName", r.Node).String()
 	}
-	if r.set.Pods, narrowed, err = listWidest[v1.Pod](ctx, r, pods); err != nil {
+	if r.set.Pods, narrowed, err = listWidest[*v1.Pod](ctx, r, pods); err != nil {
 		return false, fmt.Errorf("cannot list Pods: %w", err)
 	}
 	if r.Pod != "" && r.Node != "" && !r.AsKubelet {
 		// The named pod's replacement may be on any node.
-		others := collection{apiVersion: "v1", resource: "pods", namespace: r.Namespace, selector: fields.OneTermNotEqualSelector("spec.nodeName", r.Node).String()}
-		elsewhere, err := list[v1.Pod](ctx, r.client, others)
+		others := collection{kind: podKind, namespace: r.Namespace, selector: fields.OneTermNotEqualSelector("spec.nodeName", r.Node).String()}
+		elsewhere, err := list[*v1.Pod](ctx, r.client, others)
 		if err != nil {
 			return false, fmt.Errorf("cannot list Pods: %w", err)
 		}

@@ -12,9 +12,9 @@ import (
 
 // infrastructure reads OpenShift's Infrastructure, if the cluster has one.
 func (r *reader) infrastructure(ctx context.Context) error {
-	of := collection{apiVersion: "config.openshift.io/v1", resource: "infrastructures"}
+	of := collection{kind: &objects.Kind{APIVersion: "config.openshift.io/v1", Resource: "infrastructures"}}
 	// Every user may read discovery, so other clusters refuse nothing.
-	if _, err := r.client.get(ctx, "/apis/"+of.apiVersion); apierrors.IsNotFound(err) {
+	if _, err := r.client.get(ctx, "/apis/"+of.kind.APIVersion); apierrors.IsNotFound(err) {
 		return nil
 	}
 	body, err := r.client.named(ctx, of, "cluster")

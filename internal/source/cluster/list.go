@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodefit/nodefit/internal/decode"
+	"github.com/nodefit/nodefit/internal/objects"
 )
 
 const (
@@ -25,17 +25,17 @@ const (
 )
 
 // listing is one attempt at reading a collection.
-type listing[T any, P objectPointer[T]] struct {
+type listing[T objects.Object] struct {
 	client  client
 	of      collection
 	trimmer decode.Trimmer
-	items   []P
+	items   []T
 	names   sets.Set[types.NamespacedName]
 }
 
 // list reads a collection page by page, and never returns part of one.
-func list[T any, P objectPointer[T]](ctx context.Context, c client, of collection) ([]P, error) {
-	l := &listing[T, P]{client: c, of: of}
+func list[T objects.Object](ctx context.Context, c client, of collection) ([]T, error) {
+	l := &listing[T]{client: c, of: of}
 	err := l.read(ctx, pageSize)
 	if apierrors.IsResourceExpired(err) || apierrors.IsGone(err) {
 		// Paging was too slow for the server's history. One answer cannot expire.
@@ -47,7 +47,7 @@ func list[T any, P objectPointer[T]](ctx context.Context, c client, of collectio
 	return l.items, nil
 }
 
-func (l *listing[T, P]) read(ctx context.Context, size string) (err error) {
+func (l *listing[T]) read(ctx context.Context, size string) (err error) {
 	l.items, l.names = nil, sets.New[types.NamespacedName]()
 	tokens := sets.New[[sha256.Size]byte]()
 	for token := ""; ; {
@@ -68,7 +68,7 @@ var errNoList = errors.New("not a list")
 
 // page decodes item by item, so that an answer of any length takes little memory.
 // It returns the token of the next page.
-func (l *listing[T, P]) page(ctx context.Context, size, token string) (string, error) {
+func (l *listing[T]) page(ctx context.Context, size, token string) (string, error) {
 	body, err := l.client.open(ctx, l.of.path(), map[string]string{"limit": size, "continue": token, "fieldSelector": l.of.selector})
 	if err != nil {
 		return "", err
@@ -99,7 +99,7 @@ func (l *listing[T, P]) page(ctx context.Context, size, token string) (string, e
 			return cmp.Or(err, decoder.Decode(&item))
 		}
 	})
-	switch wanted := reflect.TypeFor[T]().Name() + "List"; {
+	switch wanted := l.of.kind.Name + "List"; {
 	case body.failure != nil:
 		return "", body.failure
 	case kind == wanted && itemErr != nil:
@@ -129,8 +129,8 @@ func eachIn(decoder *json.Decoder, opening json.Delim, next func() error) error 
 	return err
 }
 
-func (l *listing[T, P]) add(data []byte) error {
-	o, err := trimmed[T, P](&l.trimmer, l.of, data)
+func (l *listing[T]) add(data []byte) error {
+	o, err := trimmed[T](&l.trimmer, l.of, data)
 	if err != nil {
 		return err
 	}

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	v1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/note"
 )
@@ -22,43 +21,43 @@ type optionalRead struct {
 	run         func(context.Context) error
 }
 
-func listInto[T any, P objectPointer[T]](c client, into *[]P, apiVersion, resource string) optionalRead {
-	return optionalRead{what: resource, run: func(ctx context.Context) (err error) {
-		*into, err = list[T, P](ctx, c, collection{apiVersion: apiVersion, resource: resource})
-		return err
-	}}
-}
-
-// workloadsInto needs no note if it reads one namespace only: a pod's answer
-// says for itself that its owner is missing.
-func workloadsInto[T any, P objectPointer[T]](r *reader, into *[]P, apiVersion, resource string) optionalRead {
-	return optionalRead{what: resource, run: func(ctx context.Context) (err error) {
-		*into, _, err = listWidest[T, P](ctx, r, collection{apiVersion: apiVersion, resource: resource})
-		return err
-	}}
+// listsOf returns a read for each kind in a role. Workloads may come from one
+// namespace only, with no note: a pod's answer says for itself that its owner is missing.
+func (r *reader) listsOf(role objects.Role) (reads []optionalRead) {
+	for k := range objects.Kinds() {
+		if k.Role != role {
+			continue
+		}
+		reads = append(reads, optionalRead{what: k.Resource, forKubelets: k.ForKubelets, run: func(ctx context.Context) (err error) {
+			var items []objects.Object
+			if role == objects.Workload {
+				items, _, err = listWidest[objects.Object](ctx, r, collection{kind: k})
+			} else {
+				items, err = list[objects.Object](ctx, r.client, collection{kind: k})
+			}
+			for _, o := range items {
+				r.set.Append(o)
+			}
+			return err
+		}})
+	}
+	return reads
 }
 
 func (r *reader) optionalReads() []optionalRead {
 	var reads []optionalRead
-	c, set := r.client, r.set
 	// On a node, the pinning file says what the Infrastructure would.
 	if !r.AsKubelet && r.nodesRefused == nil {
 		reads = append(reads, optionalRead{what: "OpenShift's infrastructures", run: r.infrastructure})
 	}
 	if r.Classes {
-		runtimeClasses := listInto(c, &set.RuntimeClasses, "node.k8s.io/v1", "runtimeclasses")
-		runtimeClasses.forKubelets = true
-		reads = append(reads, listInto(c, &set.Namespaces, "v1", "namespaces"), listInto(c, &set.LimitRanges, "v1", "limitranges"),
-			listInto(c, &set.PriorityClasses, "scheduling.k8s.io/v1", "priorityclasses"), runtimeClasses)
+		reads = append(reads, r.listsOf(objects.Policy)...)
 	}
 	if r.Events {
 		reads = append(reads, optionalRead{what: "events", run: r.events})
 	}
 	if r.Workloads {
-		apps, batch := appsv1.SchemeGroupVersion.String(), batchv1.SchemeGroupVersion.String()
-		reads = append(reads, workloadsInto(r, &set.Deployments, apps, "deployments"), workloadsInto(r, &set.ReplicaSets, apps, "replicasets"),
-			workloadsInto(r, &set.StatefulSets, apps, "statefulsets"), workloadsInto(r, &set.DaemonSets, apps, "daemonsets"),
-			workloadsInto(r, &set.Jobs, batch, "jobs"), workloadsInto(r, &set.CronJobs, batch, "cronjobs"))
+		reads = append(reads, r.listsOf(objects.Workload)...)
 	}
 	return reads
 }
@@ -67,7 +66,7 @@ func (r *reader) optionalReads() []optionalRead {
 func (r *reader) events(ctx context.Context) error {
 	var all []*v1.Event
 	for _, kind := range []string{"Pod", "Node"} {
-		events, narrowed, err := listWidest[v1.Event](ctx, r, collection{apiVersion: "v1", resource: "events", selector: "involvedObject.kind=" + kind})
+		events, narrowed, err := listWidest[*v1.Event](ctx, r, collection{kind: eventKind, selector: "involvedObject.kind=" + kind})
 		if err != nil {
 			return err
 		}

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	v1 "k8s.io/api/core/v1"
-
 	"github.com/nodefit/nodefit/internal/decode/limit"
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/source/files/split"
@@ -158,7 +156,7 @@ func (e entry) isTyped() bool { return e.object != nil || e.record != nil || e.i
 
 func giveNamespace(entries []entry, namespace string) {
 	for _, e := range entries {
-		if _, isLimitRange := e.object.(*v1.LimitRange); (e.makesPods || isLimitRange) && e.object.GetNamespace() == "" {
+		if e.object != nil && e.kind.Namespaced && e.kind.Role != objects.Reported && e.object.GetNamespace() == "" {
 			e.object.SetNamespace(namespace)
 		}
 	}

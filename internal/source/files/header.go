@@ -32,7 +32,7 @@ func readHeader(data []byte, m mode) (h header, err error) {
 			return false
 		}
 		k := exactKind(h.typeName)
-		h.partial = k != nil && k.modes&m != 0 && h.items == nil
+		h.partial = k != nil && m.reads(k) && h.items == nil
 		return !h.partial
 	})
 	if errors.Is(err, decode.ErrNotObject) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	eventsv1 "k8s.io/api/events/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/nodefit/nodefit/internal/decode"
 	"github.com/nodefit/nodefit/internal/objects"
@@ -15,8 +14,9 @@ import (
 
 // entry is the outcome for one object. It is empty for a skipped one.
 type entry struct {
+	// kind is set if object is.
 	object         objects.Object
-	makesPods      bool
+	kind           *objects.Kind
 	infrastructure *objects.Infrastructure
 	record         *objects.Record
 	unjudged       *objects.Unjudged
@@ -43,19 +43,19 @@ func (d *decoder) object(data []byte, h header) entry {
 		e.doubts = []objects.Doubt{doubt}
 		e.unserved = fmt.Sprintf("no matches for kind %.60q in version %.60q", h.kind, h.apiVersion)
 	}
-	if k.modes&d.mode == 0 {
+	if !d.mode.reads(k) {
 		return entry{}
 	}
-	o := k.newObject()
+	o := k.New()
 	doubts, err := d.decode(data, o)
 	if stated := o.GetObjectKind().GroupVersionKind().Kind; err == nil && stated != "" && stated != h.kind {
 		err = fmt.Errorf("kind: is given twice, as %q and %.60q", h.kind, stated)
 	}
-	o.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(k.apiVersion, k.kind))
+	k.Label(o)
 	if event, ok := o.(*eventsv1.Event); ok {
 		o = objects.CoreEvent(event)
 	}
-	e.object, e.makesPods, e.doubts, e.err = o, k.makesPods, append(e.doubts, doubts...), err
+	e.object, e.kind, e.doubts, e.err = o, k, append(e.doubts, doubts...), err
 	if err == nil && d.mode == stateMode {
 		e.err = checkWhole(o)
 	}

@@ -121,7 +121,7 @@ func (c *coverage) notes() (notes note.List) {
 	}) {
 		all := c.pagings[of]
 		whole := all.hasEnd && of.resourceVersion != "" && all.total > 0 && all.held == all.total
-		if all.unfinished != nil && !whole && (of.kind == "" || kinds[of.kind] != nil) && len(notes) < maxNotes {
+		if all.unfinished != nil && !whole && (of.kind == "" || objects.KindNamed(of.kind) != nil) && len(notes) < maxNotes {
 			notes.Add(incomplete(of.kind, all.unfinished.String()+": this is only one page of a longer list (metadata.continue is set)"))
 		}
 	}
@@ -151,9 +151,7 @@ func complaintNote(place string, line []byte) note.Note {
 		return incomplete("", place+": the command that wrote this reports an error, so objects may be missing")
 	}
 	resource := string(match[1]) + string(match[2])
-	i := slices.IndexFunc(kindNames, func(kind string) bool {
-		return resource == strings.ToLower(kind)+"s" || resource == strings.ToLower(kind)+"es"
-	})
+	i := slices.IndexFunc(kindNames, func(kind string) bool { return objects.KindNamed(kind).Resource == resource })
 	switch {
 	case i < 0 && len(match[1]) > 0:
 		return note.Newf(note.HarmlessText, "%s: kubectl could not list objects of a kind that admission does not read", place)

@@ -66,6 +66,6 @@ func (r Reader) manifests(ctx context.Context, walk func(*walker) error) ([]obje
 type mode int
 
 const (
-	stateMode mode = 1 << iota
+	stateMode mode = iota
 	manifestMode
 )

@@ -52,7 +52,7 @@ func (r *results) keep(e entry, origin objects.Origin, release helmRelease) erro
 	}
 	var err error
 	switch {
-	case e.makesPods && r.mode == manifestMode:
+	case e.object != nil && e.kind.Role.MakesPods() && r.mode == manifestMode:
 		return r.keepManifest(objects.Manifest{Object: e.object, Origin: origin, Unserved: e.unserved, Doubts: e.doubts}, release)
 	case e.object != nil:
 		r.noteObject(e, origin)

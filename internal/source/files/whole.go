@@ -74,5 +74,6 @@ func bearing(o objects.Object) (node string, bears bool) {
 // isHistory reports whether objects of a kind, in the state, say only who made
 // the pods and what befell them.
 func isHistory(kind string) bool {
-	return kind == "Event" || kind != "Pod" && kinds[kind] != nil && kinds[kind].makesPods
+	k := objects.KindNamed(kind)
+	return kind == "Event" || k != nil && k.Role == objects.Workload
 }
