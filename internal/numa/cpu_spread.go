@@ -3,8 +3,6 @@ package numa
 import (
 	"errors"
 	"fmt"
-	"iter"
-	"math"
 	"math/bits"
 	"slices"
 )
@@ -20,7 +18,7 @@ func (e spreadMiscount) Error() string {
 }
 
 // spreader plans distribute-cpus-across-numa: equal shares from as few NUMA nodes as will do, chosen so that what
-// stays free is as even as it can be.
+// stays free is as even as it can be. It gives the result of takeByTopologyNUMADistributed in 1.37.
 type spreader struct {
 	order  []int // the nodes with a free CPU
 	free   []int // by node
@@ -54,67 +52,6 @@ func (m *Managers) spreadCPUs(free cpuMask, n int) (cpuMask, error) {
 
 func (s spreader) share(width int) int { return s.wanted / width / s.unit * s.unit }
 
-func (s spreader) bestPlan(width int) (spreadPlan, error) {
-	var best spreadPlan
-	least, share := math.Inf(1), s.share(width)
-	for nodes := range overwrittenCombinations(s.order, width) {
-		if least == 0 {
-			break
-		}
-		left, usable := slices.Clone(s.free), 0
-		for _, node := range nodes {
-			usable += left[node] / s.unit * s.unit
-			left[node] -= share
-		}
-		if usable < s.wanted || slices.Min(left) < 0 {
-			continue
-		}
-		extra, unevenness, err := s.bestExtra(nodes, left, s.wanted-share*width)
-		if err != nil {
-			return spreadPlan{}, err
-		}
-		if unevenness < least {
-			best, least = spreadPlan{nodes, extra}, unevenness
-		}
-	}
-	return best, nil
-}
-
-// bestExtra chooses which of the nodes give the CPUs that equal shares leave over.
-func (s spreader) bestExtra(nodes, left []int, rest int) (best []int, least float64, err error) {
-	if rest == 0 {
-		return nil, s.unevenness(left), nil
-	}
-	least = math.Inf(1)
-	able := slices.DeleteFunc(slices.Clone(nodes), func(node int) bool { return left[node] < s.unit })
-	for size := len(able); size > 0; size-- {
-		for extra := range overwrittenCombinations(able, size) {
-			room := 0
-			for _, node := range extra {
-				room += left[node]
-			}
-			if room < rest {
-				continue
-			}
-			then := slices.Clone(left)
-			deduct := func(node, n int) bool {
-				if then[node] < n {
-					return false
-				}
-				then[node] -= n
-				return true
-			}
-			if err := s.inTurns(extra, rest, deduct); err != nil {
-				return nil, 0, err
-			}
-			if unevenness := s.unevenness(then); unevenness < least {
-				best, least = extra, unevenness
-			}
-		}
-	}
-	return best, least, nil
-}
-
 // inTurns goes round the nodes, taking a unit from each that has one, until it has the rest.
 func (s spreader) inTurns(nodes []int, rest int, take func(node, n int) bool) error {
 	for rest > 0 {
@@ -129,22 +66,6 @@ func (s spreader) inTurns(nodes []int, rest int, take func(node, n int) bool) er
 		}
 	}
 	return nil
-}
-
-// unevenness is the standard deviation of what is left, with the kubelet's rounding, which decides ties.
-func (s spreader) unevenness(left []int) float64 {
-	rounded := func(x float64) float64 { return math.Round(x*1000) / 1000 }
-	var total, squares float64
-	for _, node := range s.order {
-		total += float64(left[node])
-	}
-	count := float64(len(s.order))
-	average := rounded(total / count)
-	for _, node := range s.order {
-		gap := float64(left[node]) - average
-		squares += gap * gap
-	}
-	return rounded(math.Sqrt(squares / count))
 }
 
 func (m *Managers) carryOut(s spreader, plan spreadPlan, free cpuMask) (cpuMask, error) {
@@ -177,36 +98,26 @@ func (m *Managers) carryOut(s spreader, plan spreadPlan, free cpuMask) (cpuMask,
 	return taken, nil
 }
 
-// overwrittenCombinations yields each choice of k items, in lexical order, with a fault of the kubelet's: it keeps its
-// best choice without copying it, in an array that grows by doubling. So later choices overwrite a kept one for as long
-// as they differ from it only after the position where the array last grew. Choices of 1, 2, 3, 5 or 9 are safe.
-func overwrittenCombinations(items []int, k int) iter.Seq[[]int] {
+// overwritten returns the items at some places, after a fault in the kubelet's iterateCombinations: the best choice is
+// kept without copying, in an array that grows by doubling. So later choices overwrite it for as long as they differ
+// only after the position where the array last grew. Choices of 1, 2, 3, 5 or 9 are safe. With nextOnly, the kubelet
+// stops at the choice that follows.
+func overwritten(items, places []int, nextOnly bool) []int {
+	k := len(places)
 	lastGrowth := 1 << bits.Len(uint(k-1)) >> 1
-	return func(yield func([]int) bool) {
-		at := make([]int, k)
-		for i := range at {
-			at[i] = i
-		}
-		var chosen []int
-		for moved := 0; ; {
-			if moved <= lastGrowth {
-				chosen = make([]int, k)
+	places = slices.Clone(places)
+	for i := k - 1; i > lastGrowth; i-- {
+		if last := len(items) - k + i; !nextOnly {
+			places[i] = last
+		} else if places[i] < last {
+			for j, next := i, places[i]+1; j < k; j, next = j+1, next+1 {
+				places[j] = next
 			}
-			for i := range at {
-				chosen[i] = items[at[i]]
-			}
-			if !yield(chosen) {
-				return
-			}
-			for moved = k - 1; at[moved] == len(items)-k+moved; moved-- {
-				if moved == 0 {
-					return
-				}
-			}
-			at[moved]++
-			for i := moved + 1; i < k; i++ {
-				at[i] = at[i-1] + 1
-			}
+			break
 		}
 	}
+	for i, place := range places {
+		places[i] = items[place]
+	}
+	return places
 }
