@@ -21,13 +21,16 @@ type incident struct {
 	namesake *v1.Pod
 	record   *inventory.Rejection
 	start    *kubeletStart
-	// textTime is the time of the refusal on the text's own clock, or zero.
+	// textTime is when the text says it happened, if its timestamps give no date. It
+	// can be compared only with other times from that text.
 	textTime time.Time
-	// ran says how sure it is that the pod ran before it was refused, or is empty.
+	// ran is empty unless there are signs that the pod ran on the node before it was
+	// refused, as after a kubelet restart. It then says how strong they are.
 	ran    Certainty
 	static bool
+	// inText says that the text given to explain mentions the refusal.
 	inText bool
-	// guessedPod says that a message which names no pod is taken for this one's.
+	// guessedPod says that the text names no pod, and this one was refused in the same words.
 	guessedPod bool
 	// nodeClue is why the node is taken to be the pod's, if nothing names it.
 	nodeClue string
@@ -89,7 +92,7 @@ func (in *incident) outdates(s sighting) bool {
 // clockSlack allows for timestamps in whole seconds, from different clocks.
 const clockSlack = time.Second
 
-// complete fills in what follows from the rest.
+// complete works out the node, owner and timing that no sighting stated.
 func (h *history) complete(in *incident, query Query) {
 	if r := in.record; r != nil && !in.refusal.says(r.Reason, r.Message) {
 		in.record = nil // it is of another refusal
@@ -104,7 +107,8 @@ func (h *history) complete(in *incident, query Query) {
 	}
 	in.static = in.object != nil && footprint.IsStatic(in.object) || h.static.Has(podRef{namespace: in.pod.namespace, name: in.pod.name})
 	h.findOwner(in, query)
-	// These two may have befallen a pod that was admitted.
+	// A volume limit or an eviction can end a pod that was admitted, so there a pod
+	// that ran is no sign of a restart.
 	afterAdmission := in.refusal.Kind == KindVolumeLimit || in.refusal.Reason == reasonEvicted && in.refusal.Kind != KindPressure
 	if !in.resize && in.refusal.fate() == Rejected && !afterAdmission {
 		in.ran = h.ranBefore(in)

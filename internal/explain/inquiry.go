@@ -17,7 +17,7 @@ import (
 	"github.com/nodefit/nodefit/predicates"
 )
 
-// inquiry is the work on one incident.
+// inquiry gathers the statements that explain one incident.
 type inquiry struct {
 	*incident
 	// series holds the incident and the others of its loop.
@@ -36,6 +36,10 @@ type inquiry struct {
 	pluginDown bool
 	// successor is a later pod of the owner that got in, or nil.
 	successor *v1.Pod
+
+	// nameSuspects, if set, completes a statement. That takes a pass over all deleted
+	// pods, so it is done only for the incident that is shown for its group.
+	nameSuspects func()
 
 	statements []Statement
 	fetch      []string
@@ -75,7 +79,7 @@ func (q *inquiry) explanation() Explanation {
 	if e.Certainty != Proved && e.Fate == Rejected && q.record == nil && q.node != "" {
 		q.wantRecord()
 	}
-	e.Statements, e.Fetch, e.Gaps = q.statements, q.fetch, q.gaps
+	e.Fetch, e.Gaps = q.fetch, q.gaps
 	return e
 }
 

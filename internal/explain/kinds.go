@@ -189,12 +189,15 @@ func (q *inquiry) hostPort() {
 		q.say(Unknown, "", "which pod held the port: %s", q.missing())
 		return
 	}
-	for _, d := range q.today.around(q.at, q.pod) {
-		pod := d.object
-		if pod == nil {
-			pod = q.history.sibling(d.ref)
+	var deleted []departure
+	for d := range goneAfter(q.today.deleted, q.at, q.pod) {
+		if d.like != nil && clash(q.object, d.like) != "" {
+			deleted = append(deleted, d)
+			break
 		}
-		if port := clash(q.object, pod); port != "" {
+	}
+	for _, d := range q.today.around(q.at, q.pod, deleted...) {
+		if port := clash(q.object, d.like); port != "" {
 			q.say(Likely, StillHeld, "%s was held by %s (%s)", port, d.ref, d.role(q.at))
 			return
 		}

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"iter"
 	"slices"
 	"sort"
 	"time"
@@ -25,8 +26,10 @@ type nodeHistory struct {
 	// active holds the API's unfinished pods by namespace/name.
 	active map[string]*v1.Pod
 	// departed is in order of departure. Of those, undated left at an unknown
-	// time, and admitted are the others that had run.
-	departed, admitted, undated []departure
+	// time. The others that had run are finished if the state has them, and else deleted.
+	departed, undated, finished, deleted []departure
+	// deletedBy is filled on demand.
+	deletedBy map[v1.ResourceName]deletedPods
 }
 
 // departure is a pod that no longer counts against the node.
@@ -34,6 +37,8 @@ type departure struct {
 	ref podRef
 	// object is nil for a deleted pod, which only Events name.
 	object *v1.Pod
+	// like is the object, or else a pod that probably had the same spec, or nil.
+	like *v1.Pod
 	// came and went are zero if unknown.
 	came, went time.Time
 	rejected   bool
@@ -57,9 +62,9 @@ func (h *history) node(name string) *nodeHistory {
 	pods, nextInLoop := splitNextInLoop(h.podsOn[name])
 	n := &nodeHistory{kubelet: nodestate.New(node, pods, facts), scheduler: scheduler.NewState(node, pods, facts), active: map[string]*v1.Pod{}}
 	n.rules, n.departed, n.complete = rulesOf(n.kubelet), h.deletedFrom(name), h.inv.HasAllPods(name)
-	n.nextInLoop = nextInLoop
+	n.nextInLoop, n.deletedBy = nextInLoop, map[v1.ResourceName]deletedPods{}
 	for _, pod := range nextInLoop {
-		n.departed = append(n.departed, departure{ref: refOf(pod), object: pod, came: arrival(pod), rejected: true})
+		n.departed = append(n.departed, departure{ref: refOf(pod), object: pod, like: pod, came: arrival(pod), rejected: true})
 	}
 	for _, pod := range pods {
 		if footprint.IsFinished(pod) {
@@ -68,12 +73,16 @@ func (h *history) node(name string) *nodeHistory {
 			n.active[footprint.Name(pod)] = pod
 		}
 	}
-	slices.SortStableFunc(n.departed, func(a, b departure) int { return a.went.Compare(b.went) })
+	slices.SortStableFunc(n.departed, byDeparture)
 	for _, d := range n.departed {
-		if d.went.IsZero() {
+		switch {
+		case d.went.IsZero():
 			n.undated = append(n.undated, d)
-		} else if !d.rejected {
-			n.admitted = append(n.admitted, d)
+		case d.rejected:
+		case d.object != nil:
+			n.finished = append(n.finished, d)
+		default:
+			n.deleted = append(n.deleted, d)
 		}
 	}
 	h.nodes[name] = n
@@ -104,7 +113,7 @@ func rulesOf(state *nodestate.State) footprint.Rules {
 }
 
 func departureOf(pod *v1.Pod) departure {
-	d := departure{ref: refOf(pod), object: pod, came: arrival(pod)}
+	d := departure{ref: refOf(pod), object: pod, like: pod, came: arrival(pod)}
 	if s, ok := sightingIn(pod); ok && s.refusal.fate() == Rejected && !ranContainers(pod) {
 		d.rejected, d.went = true, d.came
 	}
@@ -133,7 +142,7 @@ func (h *history) deletedFrom(node string) (deleted []departure) {
 		}
 		i, ok := index[e.pod]
 		if !ok {
-			i, index[e.pod], deleted = len(deleted), len(deleted), append(deleted, departure{ref: e.pod})
+			i, index[e.pod], deleted = len(deleted), len(deleted), append(deleted, departure{ref: e.pod, like: h.sibling(e.pod)})
 		}
 		d := &deleted[i]
 		s, refused := e.sighting()
@@ -159,7 +168,9 @@ const (
 
 // around returns the departed pods that the kubelet may have counted at a time,
 // those that left nearest to it first. For a zero time they are the latest.
-func (n *nodeHistory) around(at time.Time, subject podRef) (near []departure) {
+// A long log names thousands of pods that were deleted later, so of those it
+// returns only the ones that the caller has picked.
+func (n *nodeHistory) around(at time.Time, subject podRef, deletedLater ...departure) (near []departure) {
 	take := func(list []departure, keep func(departure) bool) {
 		for _, d := range slices.Backward(list) {
 			if len(near) == maxNearby || !keep(d) {
@@ -177,12 +188,67 @@ func (n *nodeHistory) around(at time.Time, subject podRef) (near []departure) {
 	}
 	take(n.departed[:goneBy(n.departed, at)], func(d departure) bool { return at.Sub(d.went) <= lingering })
 	take(n.undated, always)
-	for _, d := range n.admitted[goneBy(n.admitted, at):] {
-		if !subject.mayBe(d.ref) && d.came.Sub(at) <= clockSlack {
-			near = append(near, d)
+	later := slices.AppendSeq(slices.Clone(deletedLater), goneAfter(n.finished, at, subject))
+	slices.SortStableFunc(later, byDeparture)
+	return append(near, later...)
+}
+
+func byDeparture(a, b departure) int { return a.went.Compare(b.went) }
+
+// goneAfter yields the pods that had come by a time and left after it. For a
+// zero time there are none.
+func goneAfter(list []departure, at time.Time, subject podRef) iter.Seq[departure] {
+	return func(yield func(departure) bool) {
+		if at.IsZero() {
+			return
+		}
+		latest := at.Add(clockSlack)
+		for _, d := range list[goneBy(list, at):] {
+			if !d.came.After(latest) && !subject.mayBe(d.ref) && !yield(d) {
+				return
+			}
 		}
 	}
-	return near
+}
+
+// deletedPods are those that held some of a resource, and those that may have.
+type deletedPods struct{ sized, unsized []departure }
+
+func (n *nodeHistory) deletedHolders(name v1.ResourceName) deletedPods {
+	pods, sorted := n.deletedBy[name]
+	if sorted {
+		return pods
+	}
+	for _, d := range n.deleted {
+		if amount, known := n.heldBy(d, name); !known {
+			pods.unsized = append(pods.unsized, d)
+		} else if amount != 0 {
+			pods.sized = append(pods.sized, d)
+		}
+	}
+	n.deletedBy[name] = pods
+	return pods
+}
+
+func (n *nodeHistory) heldBy(d departure, name v1.ResourceName) (amount int64, known bool) {
+	if name == v1.ResourcePods {
+		return 1, true
+	}
+	if d.like == nil {
+		return 0, false
+	}
+	asked := n.rules.Requested(d.like, nil)
+	return asked.Of(name), true
+}
+
+// firstOf returns up to n of the departures.
+func firstOf(n int, departures iter.Seq[departure]) (first []departure) {
+	for d := range departures {
+		if first = append(first, d); len(first) == n {
+			break
+		}
+	}
+	return first
 }
 
 // goneBy counts the departures up to a time.

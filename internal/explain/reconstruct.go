@@ -19,23 +19,23 @@ type candidate struct {
 	cause Cause
 }
 
-// ledger is an attempt at the kubelet's sum at the time of the refusal.
-type ledger struct {
+// pastSum is an attempt at the kubelet's sum at the time of the refusal.
+type pastSum struct {
 	// holders are today's pods that were there then.
 	holders []nodestate.Holder
 	// certain are the differences from today that timestamps show, and possible
 	// those that they allow.
 	certain  []Share
 	possible []candidate
-	// unsized are the deleted pods whose requests are not known.
+	// unsized are the pods deleted by then whose requests are not known.
 	unsized []departure
 }
 
-// suspects names the unsized pods, first those that were stopped only after a
+// suspects names pods of unknown size, first those that were stopped only after a
 // time. A busy node has many others, which had been stopped or never ran.
-func (l ledger) suspects(at time.Time) []string {
+func suspects(unsized []departure, at time.Time) []string {
 	var running, others []string
-	for _, d := range l.unsized {
+	for _, d := range unsized {
 		if !d.rejected && !d.went.Before(at) {
 			running = append(running, d.ref.String())
 		} else {
@@ -50,30 +50,35 @@ func (l ledger) suspects(at time.Time) []string {
 func (q *inquiry) reconstruct(stated predicates.Shortage) {
 	state := q.withoutSubject(q.today.kubelet)
 	today := state.Used(stated.Resource)
-	l := q.ledger(state)
+	sum := q.pastSum(state)
 	if today == stated.Used {
 		q.say(Proved, "", "the pods on the node now add up to the same %s", q.amount(today))
 	} else {
 		q.say(Proved, "", "the kubelet counted %s then, and the pods on the node now add up to %s", q.amount(stated.Used), q.amount(today))
 	}
-	if len(l.certain) > 0 {
-		q.itemise(Likely, "", l.certain, "by their timestamps, these pods change that to %s", q.amount(today+total(l.certain)))
+	if len(sum.certain) > 0 {
+		q.itemise(Likely, "", sum.certain, "by their timestamps, these pods change that to %s", q.amount(today+total(sum.certain)))
 	}
 
-	gap := stated.Used - today - total(l.certain)
-	found, others := closeGap(l.possible, gap)
+	gap := stated.Used - today - total(sum.certain)
+	found, others := closeGap(sum.possible, gap)
+	unsizedLater := goneAfter(q.today.deletedHolders(stated.Resource).unsized, q.at, q.pod)
 	switch {
 	case gap == 0:
 		s := q.say(Likely, NoRoom, "so the pods in the way were these")
-		s.Resource, s.Holders = stated.Resource, l.holders
-		if len(l.holders) == 0 {
+		s.Resource, s.Holders = stated.Resource, sum.holders
+		if len(sum.holders) == 0 {
 			s.Text = "so those were the pods in the way"
 		}
 	case found != nil:
 		q.closedGap(gap, found, others, stated)
-	case gap > 0 && len(l.unsized) > 0:
-		q.say(Likely, StillHeld, "the other %s was held by a pod that has been deleted; Events name %s, but not what a pod requests",
-			q.amount(gap), words.Some(l.suspects(q.at), listed))
+	case gap > 0 && len(sum.unsized)+len(firstOf(1, unsizedLater)) > 0:
+		q.say(Likely, StillHeld, "the other %s was held by a pod that has been deleted", q.amount(gap))
+		i := len(q.statements) - 1
+		q.nameSuspects = func() {
+			names := suspects(slices.AppendSeq(sum.unsized, unsizedLater), q.at)
+			q.statements[i].Text += "; Events name " + words.Some(names, listed) + ", but not what a pod requests"
+		}
 	case gap > 0:
 		q.holderUnknown = true
 		q.say(Unknown, "", "who held the other %s: no pod in the input accounts for it, so it may have been deleted, or be a static pod with no mirror", q.amount(gap))
@@ -82,14 +87,14 @@ func (q *inquiry) reconstruct(stated predicates.Shortage) {
 	}
 
 	var hidden []Share
-	for _, holder := range l.holders {
+	for _, holder := range sum.holders {
 		if q.today.hiddenStatic(holder.Pod, q.at) {
 			hidden = append(hidden, Share{footprint.Name(holder.Pod), holder.Amount, roleStatic})
 		}
 	}
 	if gap == 0 || found != nil {
 		q.hiddenStatics(hidden, stated)
-		q.countingRules(l.holders, stated)
+		q.countingRules(sum.holders, stated)
 	}
 }
 
@@ -108,63 +113,58 @@ func (q *inquiry) closedGap(gap int64, found []candidate, others int, stated pre
 	}
 }
 
-func (q *inquiry) ledger(state *nodestate.State) (l ledger) {
+func (q *inquiry) pastSum(state *nodestate.State) (sum pastSum) {
 	name := q.refusal.Figures.Resource
 	for _, holder := range state.Holders(name) {
-		q.placeHolder(&l, holder)
+		q.placeHolder(&sum, holder)
 	}
-	for _, d := range q.today.around(q.at, q.pod) {
-		pod, why := d.object, d.role(q.at)
-		if pod == nil {
-			if pod = q.history.sibling(d.ref); pod != nil && name != v1.ResourcePods {
-				why += "; sized like " + pod.Name
-			}
+	// One more than closeGap takes lets it know that there are too many.
+	deleted := firstOf(maxCandidates+1, goneAfter(q.today.deletedHolders(name).sized, q.at, q.pod))
+	for _, d := range q.today.around(q.at, q.pod, deleted...) {
+		why := d.role(q.at)
+		if d.object == nil && d.like != nil && name != v1.ResourcePods {
+			why += "; sized like " + d.like.Name
 		}
-		amount := int64(1)
-		if name != v1.ResourcePods && pod == nil {
-			l.unsized = append(l.unsized, d)
-			continue
-		} else if name != v1.ResourcePods {
-			asked := q.today.rules.Requested(pod, nil)
-			amount = asked.Of(name)
-		}
+		amount, known := q.today.heldBy(d, name)
 		switch share := (Share{d.ref.String(), amount, why}); {
+		case !known:
+			sum.unsized = append(sum.unsized, d)
 		case amount == 0:
 		case d.outlived(q.at) && !q.readmitted():
-			l.certain = append(l.certain, share)
+			sum.certain = append(sum.certain, share)
 		default:
-			l.possible = append(l.possible, candidate{share, StillHeld})
+			sum.possible = append(sum.possible, candidate{share, StillHeld})
 		}
 	}
-	return l
+	return sum
 }
 
 // placeHolder decides whether one of today's pods was counted then.
-func (q *inquiry) placeHolder(l *ledger, holder nodestate.Holder) {
+func (q *inquiry) placeHolder(sum *pastSum, holder nodestate.Holder) {
 	pod, name := holder.Pod, footprint.Name(holder.Pod)
 	absent := Share{name, -holder.Amount, "arrived after the refusal"}
 	lead := q.at.Sub(arrival(pod))
 	switch static := footprint.IsStatic(pod); {
 	case static && !q.at.IsZero() && lead < -clockSlack:
 		// Only its mirror is known to have come later.
-		l.possible = append(l.possible, candidate{absent, NoRoom})
+		sum.possible = append(sum.possible, candidate{absent, NoRoom})
 	case static:
 	case q.readmitted() && q.object != nil:
 		absent.Why = "younger, so the new kubelet had not got to it"
 		if order := pod.CreationTimestamp.Compare(q.object.CreationTimestamp.Time); order > 0 {
-			l.certain = append(l.certain, absent)
+			sum.certain = append(sum.certain, absent)
 			return
 		} else if order == 0 {
-			l.possible = append(l.possible, candidate{absent, NoRoom})
+			sum.possible = append(sum.possible, candidate{absent, NoRoom})
 		}
 	case !q.at.IsZero() && lead < -clockSlack:
-		l.certain = append(l.certain, absent)
+		sum.certain = append(sum.certain, absent)
 		return
 	case q.at.IsZero() || lead <= clockSlack:
-		l.possible = append(l.possible, candidate{absent, NoRoom})
+		sum.possible = append(sum.possible, candidate{absent, NoRoom})
 	}
-	l.holders = append(l.holders, holder)
-	l.possible = append(l.possible, q.otherCounts(holder)...)
+	sum.holders = append(sum.holders, holder)
+	sum.possible = append(sum.possible, q.otherCounts(holder)...)
 }
 
 // otherCounts returns the ways in which a holder's share may have been different then.
