@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/nodefit/nodefit/internal/inventory"
+	"github.com/nodefit/nodefit/internal/ledger"
 	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/internal/report"
 	"github.com/nodefit/nodefit/internal/simulate"
@@ -61,7 +62,7 @@ func showNodes(cmd *cobra.Command, f *commonFlags) error {
 	}
 	ledgers := make([]report.Ledger, len(nodes))
 	for i, node := range nodes {
-		ledgers[i] = report.LedgerOf(node, partitioningSwitches(inv, node.Name()))
+		ledgers[i] = report.LedgerOf(ledger.Of(inv, node.Kubelet, node.Scheduler))
 	}
 	notes := ledgerNotes(inv, nodes, f.source.Node == "")
 	verdict, gaps := lifecycle.Admit, f.caution().Accepted.Open(notes)
@@ -104,14 +105,4 @@ func ledgerNotes(inv *inventory.Inventory, nodes []simulate.Node, every bool) no
 		}
 	}
 	return notes.Without(note.PartialPolicies)
-}
-
-func partitioningSwitches(inv *inventory.Inventory, node string) (switches report.Switches) {
-	if inv.Partitioned || inv.Objects.Infrastructure != nil {
-		switches.Cluster = &inv.Partitioned
-	}
-	if inv.HasHostFacts(node) {
-		switches.PinningFile = new(inv.Facts[node].Partitioned)
-	}
-	return switches
 }

@@ -7,6 +7,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/explain"
+	"github.com/nodefit/nodefit/internal/ledger"
 	"github.com/nodefit/nodefit/note"
 )
 
@@ -61,7 +62,7 @@ type Statement struct {
 	Resource  v1.ResourceName   `json:"resource,omitempty"`
 	Holders   []Holder          `json:"holders,omitempty"`
 	Shares    []explain.Share   `json:"shares,omitempty"`
-	Topology  *Topology         `json:"topology,omitempty"`
+	Topology  *ledger.Topology  `json:"topology,omitempty"`
 }
 
 // ExplainAnswer is all that the explain command found.
@@ -105,7 +106,7 @@ func explainedOf(e *explain.Explanation) Explained {
 func statementOf(s explain.Statement) Statement {
 	statement := Statement{Certainty: s.Certainty, Text: s.Text, Cause: s.Cause, Resource: s.Resource, Holders: holdersOf(s.Resource, s.Holders), Shares: s.Shares}
 	if s.Layout != nil {
-		statement.Topology = topologyOf(s.Layout)
+		statement.Topology = ledger.TopologyOf(s.Layout)
 	}
 	return statement
 }

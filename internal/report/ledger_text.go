@@ -9,35 +9,36 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/ledger"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
 // Ledger writes what a node holds. A brief one leaves out who holds it.
-func (t *Text) Ledger(ledger *Ledger, brief bool) {
-	t.headline("NODE", bold, fmt.Sprintf("%s (kubelet %s, %s)", ledger.Node, cmp.Or(ledger.KubeletVersion, "of unknown version"), ledger.OS))
-	_, podsUnknown := ledger.Unreadable[nodestate.SourcePods]
-	for i := range ledger.Resources {
-		t.account(&ledger.Resources[i], brief, podsUnknown)
+func (t *Text) Ledger(l *Ledger, brief bool) {
+	t.headline("NODE", bold, fmt.Sprintf("%s (kubelet %s, %s)", l.Node, cmp.Or(l.KubeletVersion, "of unknown version"), l.OS))
+	_, podsUnknown := l.Unreadable[nodestate.SourcePods]
+	for i := range l.Resources {
+		t.account(&l.Resources[i], brief, podsUnknown)
 	}
 	if !brief {
-		t.hostPorts(ledger.HostPorts)
-		t.topology(ledger.Topology)
+		t.hostPorts(l.HostPorts)
+		t.topology(l.Topology)
 		t.paragraph()
 	}
-	if len(ledger.Pressure) > 0 {
-		t.row(failed, "pressure", fmt.Sprint(ledger.Pressure))
-	} else if _, unknown := ledger.Unreadable[nodestate.SourceNode]; !unknown && !brief {
+	if len(l.Pressure) > 0 {
+		t.row(failed, "pressure", fmt.Sprint(l.Pressure))
+	} else if _, unknown := l.Unreadable[nodestate.SourceNode]; !unknown && !brief {
 		t.row(passed, "pressure", "none")
 	}
-	if ledger.Unschedulable {
+	if l.Unschedulable {
 		t.row(warned, "cordon", "the scheduler places nothing here; the kubelet ignores that")
 	}
-	for _, taint := range ledger.Taints {
+	for _, taint := range l.Taints {
 		t.row(informs, "taint", (&v1.Taint{Key: taint.Key, Value: taint.Value, Effect: taint.Effect}).ToString())
 	}
-	t.partitioning(ledger.Partitioning)
-	for _, cause := range slices.Compact(slices.Sorted(maps.Values(ledger.Unreadable))) {
+	t.partitioning(l.Partitioning)
+	for _, cause := range slices.Compact(slices.Sorted(maps.Values(l.Unreadable))) {
 		t.row(doubted, "unknown", cause)
 	}
 }
@@ -73,12 +74,12 @@ func (t *Text) account(account *Account, brief, podsUnknown bool) {
 func (t *Text) hostPorts(ports []HostPort) {
 	label := "host ports"
 	for _, p := range ports {
-		t.row(unmarked, label, words.Port(v1.ContainerPort{HostPort: p.Port, Protocol: p.Protocol, HostIP: p.IP})+" "+p.Holder.describe())
+		t.row(unmarked, label, words.Port(v1.ContainerPort{HostPort: p.Port, Protocol: p.Protocol, HostIP: p.IP})+" "+describeOwner(p.Holder))
 		label = ""
 	}
 }
 
-func (t *Text) partitioning(p *Partitioning) {
+func (t *Text) partitioning(p *ledger.Partitioning) {
 	if p == nil {
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/ledger"
 	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
@@ -77,7 +78,7 @@ type Finding struct {
 	Taint        *Taint                        `json:"taint,omitempty"`
 	Unmet        []predicates.UnmetRequirement `json:"unmet,omitempty"`
 	Misalignment *predicates.Misalignment      `json:"misalignment,omitempty"`
-	Topology     *Topology                     `json:"topology,omitempty"`
+	Topology     *ledger.Topology              `json:"topology,omitempty"`
 	Placement    *predicates.Placement         `json:"placement,omitempty"`
 }
 
@@ -89,10 +90,10 @@ type Shortage struct {
 
 // HostPort is a reserved host port.
 type HostPort struct {
-	Port     int32       `json:"port"`
-	Protocol v1.Protocol `json:"protocol"`
-	IP       string      `json:"ip"`
-	Holder   Owner       `json:"holder"`
+	Port     int32        `json:"port"`
+	Protocol v1.Protocol  `json:"protocol"`
+	IP       string       `json:"ip"`
+	Holder   ledger.Owner `json:"holder"`
 }
 
 // Taint is a Node's taint.
@@ -154,7 +155,7 @@ func findingOf(f predicates.Finding, state *nodestate.State) Finding {
 	case predicates.LabelMismatch:
 		finding.Unmet = evidence.Unmet()
 	case predicates.Misalignment:
-		finding.Misalignment, finding.Topology = &evidence, topologyOf(state)
+		finding.Misalignment, finding.Topology = &evidence, ledger.TopologyOf(state)
 	case predicates.Placement:
 		finding.Placement = &evidence
 	}
@@ -163,7 +164,7 @@ func findingOf(f predicates.Finding, state *nodestate.State) Finding {
 
 func hostPortOf(held nodestate.PortHolder) HostPort {
 	port := held.Port
-	return HostPort{port.HostPort, cmp.Or(port.Protocol, v1.ProtocolTCP), cmp.Or(port.HostIP, footprint.AnyIP), Owner{footprint.Name(held.Pod), held.Container}}
+	return HostPort{port.HostPort, cmp.Or(port.Protocol, v1.ProtocolTCP), cmp.Or(port.HostIP, footprint.AnyIP), ledger.Owner{Pod: footprint.Name(held.Pod), Container: held.Container}}
 }
 
 func taintOf(taint v1.Taint) Taint { return Taint{taint.Key, taint.Value, taint.Effect} }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nodefit/nodefit/internal/ledger"
 	"github.com/nodefit/nodefit/internal/simulate"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/lifecycle"
@@ -138,7 +139,7 @@ func (t *Text) finding(finding predicates.Finding, state *nodestate.State) {
 		t.holders(holdersOf(evidence.Resource, evidence.Holders()), evidence.Resource)
 	case predicates.Misalignment:
 		t.row(m, label, evidence.String())
-		t.topology(topologyOf(state))
+		t.topology(ledger.TopologyOf(state))
 	case predicates.Placement:
 		t.row(m, "placement", evidence.String())
 	case note.Note:

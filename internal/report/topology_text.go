@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/utils/cpuset"
 
-	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/internal/ledger"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -22,13 +22,13 @@ const (
 	brokenCell   = "×"
 )
 
-func (t *Text) topology(topology *Topology) {
+func (t *Text) topology(topology *ledger.Topology) {
 	if topology == nil {
 		return
 	}
 	for _, node := range topology.NUMANodes {
 		t.paragraph()
-		if node.ID == numa.NoNode {
+		if node.ID == ledger.NoNUMANode {
 			t.indented(4, "On no known NUMA node")
 		} else {
 			t.indented(4, fmt.Sprintf("NUMA node %d", node.ID))
@@ -38,7 +38,7 @@ func (t *Text) topology(topology *Topology) {
 			t.memory(memory)
 		}
 		for rest := node.Devices; len(rest) > 0; {
-			end := slices.IndexFunc(rest, func(d NUMADevice) bool { return d.Resource != rest[0].Resource })
+			end := slices.IndexFunc(rest, func(d ledger.NUMADevice) bool { return d.Resource != rest[0].Resource })
 			if end < 0 {
 				end = len(rest)
 			}
@@ -71,14 +71,14 @@ var checkpointContents = map[nodestate.Source]string{
 
 var unmarked = mark{sign: " "}
 
-func (o Owner) describe() string {
+func describeOwner(o ledger.Owner) string {
 	if o.Container == "" {
 		return o.Pod
 	}
 	return o.Pod + ", container " + o.Container
 }
 
-func (t *Text) cpus(cpus *NUMACPUs) {
+func (t *Text) cpus(cpus *ledger.NUMACPUs) {
 	if cpus == nil {
 		return
 	}
@@ -106,7 +106,7 @@ func (t *Text) cpus(cpus *NUMACPUs) {
 		}
 	}
 	for _, held := range cpus.Held {
-		list(held.CPUs, held.describe())
+		list(held.CPUs, describeOwner(held.Owner))
 	}
 	list(cpus.Unaccounted, "neither shared nor in an entry")
 	list(cpus.Reserved, "reserved")
@@ -114,13 +114,13 @@ func (t *Text) cpus(cpus *NUMACPUs) {
 	t.shares(shares)
 }
 
-func (t *Text) memory(memory NUMAMemory) {
+func (t *Text) memory(memory ledger.NUMAMemory) {
 	amount := func(n int64) string { return words.Amount(memory.Resource, n) }
 	total := memory.Free + memory.Used + memory.Reserved
 	t.barRow(unmarked, "  "+string(memory.Resource), amount(memory.Free)+" of "+amount(total)+" free", total-memory.Free, total)
 	var shares []share
 	for _, held := range memory.Held {
-		text := held.describe()
+		text := describeOwner(held.Owner)
 		if len(held.NUMANodes) > 1 {
 			text += " (across NUMA nodes " + cpuset.New(held.NUMANodes...).String() + ")"
 		}
@@ -133,7 +133,7 @@ func (t *Text) memory(memory NUMAMemory) {
 }
 
 // devices draws the devices of one resource.
-func (t *Text) devices(devices []NUMADevice) {
+func (t *Text) devices(devices []ledger.NUMADevice) {
 	var picture, free []string
 	for _, device := range devices {
 		switch {
@@ -150,7 +150,7 @@ func (t *Text) devices(devices []NUMADevice) {
 	for _, device := range devices {
 		var notes []string
 		for _, owner := range device.Owners {
-			notes = append(notes, owner.describe())
+			notes = append(notes, describeOwner(owner))
 		}
 		if device.Unhealthy {
 			notes = append(notes, "unhealthy, or its plugin has stopped")

@@ -1,4 +1,4 @@
-package report
+package ledger
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/managed"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -25,6 +26,16 @@ type Partitioning struct {
 	Capacity    *int64   `json:"capacity,omitempty"`
 	Allocatable *int64   `json:"allocatable,omitempty"`
 	Problems    []string `json:"problems"`
+}
+
+func switchesOf(inv *inventory.Inventory, node string) (switches Switches) {
+	if inv.Partitioned || inv.Objects.Infrastructure != nil {
+		switches.Cluster = &inv.Partitioned
+	}
+	if inv.HasHostFacts(node) {
+		switches.PinningFile = new(inv.Facts[node].Partitioned)
+	}
+	return switches
 }
 
 func partitioningOf(state *nodestate.State, switches Switches) *Partitioning {

@@ -1,4 +1,4 @@
-package report
+package ledger
 
 import (
 	"cmp"
@@ -26,7 +26,10 @@ type Topology struct {
 	Unreadable []nodestate.Source `json:"unreadable,omitempty"`
 }
 
-// NUMANode is one NUMA node. ID -1 gathers the devices on no known one.
+// NoNUMANode is the ID that gathers the devices on no known NUMA node.
+const NoNUMANode = numa.NoNode
+
+// NUMANode is one NUMA node, or NoNUMANode.
 type NUMANode struct {
 	ID int `json:"id"`
 	// CPUs is set under the static CPU policy, Memory under the static memory policy.
@@ -80,14 +83,14 @@ type NUMADevice struct {
 	Owners    []Owner         `json:"owners,omitempty"`
 }
 
-// topologyOf returns nil if the managers hand nothing out, or too little is known.
-func topologyOf(state *nodestate.State) *Topology {
+// TopologyOf returns nil for a nil state, or if the managers hand nothing out, or too little is known.
+func TopologyOf(state *nodestate.State) *Topology {
 	if state == nil || state.Facts().Checkpoints == nil {
 		return nil
 	}
 	facts := state.Facts()
 	config := cmp.Or(facts.Config, &nodestate.Config{})
-	allocators, err := managers.New(managers.RunningMachine(facts), config, release.For(state.KubeletVersion(), facts.FeatureGates))
+	allocators, err := managers.New(managers.RunningMachine(facts), config, release.Profile(state.Release()))
 	if err != nil {
 		return nil
 	}
