@@ -33,24 +33,28 @@ func checkManagers(in Input) []Finding {
 	if in.blocked(unlisted) {
 		return unlisted
 	}
-	machine, config := in.State.Facts().Machine, in.config()
-	if !in.Operation.isStart() {
-		machine = managers.RunningMachine(in.State.Facts())
-	}
-	if !involved.NeedsMachine() {
-		machine, config = nil, &defaultConfig
-	}
-	allocators, err := managers.New(machine, config, in.profile())
+	held, err := managers.Recorded(in.State).Using(managerSetup(in, involved))
 	if err != nil {
 		return []Finding{noted(note.MistakenConfig, "a kubelet would not start with this configuration on this machine: "+err.Error(), "")}
 	}
-	books, assumptions := booksBefore(in, allocators)
+	held, assumptions := holdingsBefore(in, held)
 	// Only a new pod goes on to create its containers, and so to free its init containers' memory.
-	answer := books.Admit(allocators, managerRequest(in), in.Operation == Add)
+	answer := held.Admit(managerRequest(in), in.Operation == Add)
 	if involved.CPU && answer.Refusal != nil {
-		assumptions = append(assumptions, withheldCPUs(allocators, books)...)
+		assumptions = append(assumptions, withheldCPUs(held)...)
 	}
 	return slices.Concat(managerFindings(in, answer), findings, unlisted, assumptions, answerAssumptions(in, answer))
+}
+
+func managerSetup(in Input, involved numa.Involved) managers.Setup {
+	setup := managers.Setup{Config: &defaultConfig, Behaviours: managers.Behaviours(in.profile())}
+	if involved.NeedsMachine() {
+		setup.Machine, setup.Config = in.State.Facts().Machine, in.config()
+		if !in.Operation.isStart() {
+			setup.Running = in.State.Facts().Checkpoints
+		}
+	}
+	return setup
 }
 
 func managerRequest(in Input) numa.Request {
@@ -73,10 +77,9 @@ func runningContainers(pod *v1.Pod) (names []string) {
 	return names
 }
 
-// booksBefore returns the managers' state as the pod meets it.
-func booksBefore(in Input, allocators *numa.Managers) (managers.Books, []Finding) {
-	books := managers.Recorded(in.State)
-	pools, recorded := books.State.Devices, in.State.Facts().Checkpoints != nil
+// holdingsBefore returns the managers' state as the pod meets it.
+func holdingsBefore(in Input, held managers.Holdings) (managers.Holdings, []Finding) {
+	pools, recorded := held.State.Devices, in.State.Facts().Checkpoints != nil
 	if !recorded {
 		for _, name := range extendedLimits(in) {
 			if managers.IsWellKnownDevice(name) || pluginSigns(name)(in.State) != "" {
@@ -89,17 +92,17 @@ func booksBefore(in Input, allocators *numa.Managers) (managers.Books, []Finding
 			pools[i].Plugin = numa.PluginAwaited
 		}
 	}
-	books = books.WithDevices(pools)
+	held = held.WithDevices(pools)
 	// A kubelet releases dead pods' holdings only once it has heard of all its pods.
 	if in.Operation.isStart() || !recorded {
-		return books, nil
+		return held, nil
 	}
-	books, texts := books.Reconciled(in.State, allocators, footprint.Key(in.Pod))
+	held, texts := held.Reconciled(in.State, footprint.Key(in.Pod))
 	var assumptions []Finding
 	for _, text := range texts {
 		assumptions = append(assumptions, noted(note.CheckpointLag, text, in.fetchHost()))
 	}
-	return books, assumptions
+	return held, assumptions
 }
 
 func missingManagerInputs(in Input, involved numa.Involved) []Finding {

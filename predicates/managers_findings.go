@@ -14,22 +14,21 @@ import (
 )
 
 func managerFindings(in Input, result managers.Answer) []Finding {
-	pools := result.State.Devices
 	switch open := result.Undetermined; {
 	case result.Refusal != nil:
-		findings := rejectPlacement(in, result.Refusal, pools)
+		findings := rejectPlacement(in, result.Refusal)
 		if in.Operation.isStart() && result.Refusal.Reason == numa.ReasonUnexpected && strings.Contains(result.Refusal.Message, "no healthy devices") {
 			findings = append(findings, Finding{Severity: Warning, Evidence: Note{Text: "the pod survives if the device plugin registers before the kubelet gets to it, which is a race"}})
 		}
 		return findings
 	case open != nil && open.Refused():
-		return append(rejectPlacement(in, open.Refusals[0], pools), openOutcome(in, "the pod is refused in any case, but perhaps in other words: ", open))
+		return append(rejectPlacement(in, open.Refusals[0]), openOutcome(in, "the pod is refused in any case, but perhaps in other words: ", open))
 	case open != nil:
 		return []Finding{openOutcome(in, "", open)}
 	case len(result.Placements) == 0:
 		return nil
 	}
-	placement := Placement{Assignments: managers.Export(result.Placements, pools), Varies: result.PlacementVaries}
+	placement := Placement{Assignments: result.Placements, Varies: result.PlacementVaries}
 	if in.State.Facts().Checkpoints != nil {
 		placement.After = result.After
 	}
@@ -49,12 +48,12 @@ func openOutcome(in Input, lead string, open *numa.Undetermined) Finding {
 	return noted(note.HostUnread, lead+open.Detail+": the kubelet does not tell them for unhealthy devices", "")
 }
 
-func rejectPlacement(in Input, refusal *numa.Refusal, pools []numa.DevicePool) []Finding {
-	evidence := Misalignment{Container: refusal.Container, Earlier: managers.Export(refusal.Earlier, pools), Rule: refusal.Rule, Bug: refusal.Bug}
+func rejectPlacement(in Input, refusal *numa.Refusal) []Finding {
+	evidence := Misalignment{Container: refusal.Container, Earlier: refusal.Earlier, Rule: refusal.Rule, Bug: refusal.Bug}
 	for _, d := range refusal.Demands {
 		evidence.Demands = append(evidence.Demands, Demand{
 			Resource: d.Resource, Asked: d.Asked, Free: d.Free, FreeInAll: d.FreeInAll,
-			Short: d.Short, WouldFit: d.WouldFit, Width: d.Width, TiedTo: d.TiedTo.IDs(),
+			Short: d.Short, WouldFit: d.WouldFit, Width: d.Width, TiedTo: d.TiedTo,
 		})
 	}
 	findings := []Finding{Reject(refusal.Reason, refusal.Message, evidence)}
@@ -65,9 +64,9 @@ func rejectPlacement(in Input, refusal *numa.Refusal, pools []numa.DevicePool) [
 	return findings
 }
 
-func withheldCPUs(allocators *numa.Managers, books managers.Books) []Finding {
+func withheldCPUs(held managers.Holdings) []Finding {
 	var withheld cpuset.CPUSet
-	for _, view := range allocators.View(numa.State{WithheldCPUs: books.State.WithheldCPUs}) {
+	for _, view := range held.Allocators.View(numa.State{WithheldCPUs: held.State.WithheldCPUs}) {
 		withheld = withheld.Union(view.WithheldCPUs)
 	}
 	if withheld.IsEmpty() {

@@ -90,24 +90,25 @@ func TopologyOf(state *nodestate.State) *Topology {
 	}
 	facts := state.Facts()
 	config := cmp.Or(facts.Config, &nodestate.Config{})
-	allocators, err := managers.New(managers.RunningMachine(facts), config, release.Profile(state.Release()))
+	recorded, err := managers.Recorded(state).Using(managers.Setup{
+		Machine: facts.Machine, Running: facts.Checkpoints, Config: config, Behaviours: managers.Behaviours(release.Profile(state.Release())),
+	})
 	if err != nil {
 		return nil
 	}
-	recorded := managers.Recorded(state)
-	books, _ := recorded.Reconciled(state, allocators)
+	holdings, _ := recorded.Reconciled(state)
 	var topology Topology
 	names := podNames{}
 	// With the pods unknown, no entry can be called stale.
 	if _, podsUnknown := facts.Unreadable[nodestate.SourcePods]; podsUnknown {
-		books = recorded
+		holdings = recorded
 		for _, a := range recorded.State.Assignments {
 			names[a.Pod] = string(a.Pod)
 		}
 	}
 	for _, pod := range state.Pods() {
 		names[footprint.Key(pod)] = footprint.Name(pod)
-		if books.Placed(footprint.Key(pod)) {
+		if holdings.Placed(footprint.Key(pod)) {
 			topology.Assumed = append(topology.Assumed, footprint.Name(pod))
 		}
 	}
@@ -116,7 +117,7 @@ func TopologyOf(state *nodestate.State) *Topology {
 			topology.Stale = append(topology.Stale, Owner{string(a.Pod), a.Container})
 		}
 	}
-	for _, view := range allocators.View(books.State) {
+	for _, view := range holdings.Allocators.View(holdings.State) {
 		topology.NUMANodes = append(topology.NUMANodes, names.numaNode(view, config.CPUManagerPolicy == managers.StaticCPUPolicy))
 	}
 	if topology.leaveOutUnreadable(facts); len(topology.NUMANodes)+len(topology.Unreadable) == 0 {
@@ -168,7 +169,7 @@ func (names podNames) numaNode(view numa.NodeView, exclusiveCPUs bool) NUMANode 
 	for _, kind := range view.Memory {
 		memory := NUMAMemory{Resource: kind.Resource, Free: kind.Free, Reserved: kind.Reserved, Used: kind.Used}
 		for _, block := range kind.Blocks {
-			memory.Held = append(memory.Held, HeldMemory{names.owner(block.Holder), block.Size, block.Nodes.IDs()})
+			memory.Held = append(memory.Held, HeldMemory{names.owner(block.Holder), block.Bytes, block.NUMANodes})
 		}
 		node.Memory = append(node.Memory, memory)
 	}

@@ -45,16 +45,13 @@ func RecordedPools(state *nodestate.State) []numa.DevicePool {
 	_, nodeUnknown := state.Facts().Unreadable[nodestate.SourceNode]
 	pools := map[v1.ResourceName]*numa.DevicePool{}
 	for name, devices := range checkpoints.Devices {
-		pool := &numa.DevicePool{Resource: name}
+		pool := &numa.DevicePool{Resource: name, Devices: slices.Clone(devices)}
 		if healthy, _ := state.Allocatable(name); healthy == 0 && !nodeUnknown {
 			pool.Plugin = numa.PluginStopped
 			// A stopped plugin's devices stay in the capacity. A kubelet that has restarted knows of none.
 			if capacity, listed := state.Node().Status.Capacity[name]; listed && capacity.IsZero() {
 				pool.Plugin = numa.PluginAwaited
 			}
-		}
-		for _, device := range devices {
-			pool.Devices = append(pool.Devices, importDevice(device))
 		}
 		pools[name] = pool
 	}
@@ -64,7 +61,7 @@ func RecordedPools(state *nodestate.State) []numa.DevicePool {
 				pools[name] = &numa.DevicePool{Resource: name, Plugin: numa.PluginRemoved}
 			}
 			for _, device := range devices {
-				noteAssigned(pools[name], importDevice(device))
+				noteAssigned(pools[name], device)
 			}
 		}
 	}
@@ -89,17 +86,13 @@ func addUnlisted(pool *numa.DevicePool, capacity int64) {
 }
 
 // noteAssigned learns a device's NUMA nodes from an assignment, even a stale one.
-func noteAssigned(pool *numa.DevicePool, assigned numa.Device) {
-	i := slices.IndexFunc(pool.Devices, func(d numa.Device) bool { return d.ID == assigned.ID })
+func noteAssigned(pool *numa.DevicePool, assigned nodestate.Device) {
+	i := slices.IndexFunc(pool.Devices, func(d nodestate.Device) bool { return d.ID == assigned.ID })
 	switch {
 	case i < 0:
 		assigned.Unhealthy = true
 		pool.Devices = append(pool.Devices, assigned)
-	case pool.Devices[i].NodesUnknown:
-		pool.Devices[i].Nodes, pool.Devices[i].NodesUnknown = assigned.Nodes, assigned.NodesUnknown
+	case pool.Devices[i].UnknownNUMA:
+		pool.Devices[i].NUMANodes, pool.Devices[i].UnknownNUMA = assigned.NUMANodes, assigned.UnknownNUMA
 	}
-}
-
-func importDevice(d nodestate.Device) numa.Device {
-	return numa.Device{ID: d.ID, Unhealthy: d.Unhealthy, Nodes: numa.NodesOf(d.NUMANodes...), NodesUnknown: d.UnknownNUMA}
 }

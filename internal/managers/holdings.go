@@ -1,96 +1,161 @@
 package managers
 
 import (
-	"reflect"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/utils/cpuset"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
-// imported converts holdings that no admission of ours has made.
-func imported(state *nodestate.State) (held numa.State) {
-	assignments := state.Holdings().Assignments()
-	for _, a := range assignments {
-		held.Assignments = append(held.Assignments, importAssignment(a))
-	}
-	// The checkpoints' totals go only with the checkpoints' own entries.
-	facts := state.Facts()
-	if c := facts.Checkpoints; c != nil && (len(assignments)+len(c.Assignments) == 0 || reflect.DeepEqual(assignments, c.Assignments)) {
-		held.Memory, held.SharedCPUs = importAccounts(c), cpuset.New(c.SharedCPUs...)
-		held.WithheldCPUs = unaccountedCPUs(facts.Machine, held)
-	}
-	return held
+// listedNames is how many pods an assumption names.
+const listedNames = 3
+
+// Holdings are what one admission hands to the next. They keep what a list of
+// assignments cannot: the other ways in which devices may have been picked, and
+// how things would stand if an assumption were wrong.
+type Holdings struct {
+	State numa.State
+	// Allocators are set by Using. They were made from setup, and serve every
+	// later admission that has the same.
+	Allocators *numa.Managers
+	setup      Setup
+
+	// State assumes that earlier pods' init containers have finished and freed their
+	// memory. ifInitRuns is the state if they have not.
+	ifInitRuns alternative
+	// State assumes that a pod missing from the list has ended, even if the kubelet
+	// still has a folder for it. ifUnlistedRun is the state if such pods still run.
+	ifUnlistedRun alternative
+	// placed are the counted pods that had no entry and were given one.
+	placed []types.UID
 }
 
-// unaccountedCPUs are neither shared nor assigned. The kubelet hands out only shared ones.
-func unaccountedCPUs(machine *nodestate.Machine, held numa.State) cpuset.CPUSet {
-	if machine == nil || held.SharedCPUs.IsEmpty() {
-		return cpuset.New()
+// alternative is the state if an assumption about some pods is wrong. Without
+// any pods it is unused.
+type alternative struct {
+	state numa.State
+	pods  []string
+}
+
+// Assignments implements nodestate.Holdings.
+func (h Holdings) Assignments() []nodestate.Assignment { return h.State.Assignments }
+
+// Recorded returns all that the managers have given out, to dead pods too, with
+// the device pools as the Node and the checkpoint describe them.
+func Recorded(state *nodestate.State) Holdings {
+	held, carried := state.Holdings().(Holdings)
+	if !carried {
+		held.State = initialState(state)
 	}
-	known := held.SharedCPUs
-	for _, a := range held.Assignments {
-		known = known.Union(a.CPUs)
+	return held.WithDevices(RecordedPools(state))
+}
+
+// Using returns the holdings with the allocators of a setup, or why a kubelet
+// would not start with it.
+func (h Holdings) Using(setup Setup) (_ Holdings, err error) {
+	if h.Allocators == nil || h.setup != setup {
+		h.setup = setup
+		h.Allocators, err = setup.allocators()
 	}
-	var rest []int
-	for _, cpu := range machine.CPUs {
-		if !known.Contains(cpu.ID) {
-			rest = append(rest, cpu.ID)
+	return h, err
+}
+
+// WithDevices returns the holdings with other device pools.
+func (h Holdings) WithDevices(pools []numa.DevicePool) Holdings {
+	h.State.Devices, h.ifInitRuns.state.Devices, h.ifUnlistedRun.state.Devices = pools, pools, pools
+	return h
+}
+
+// Answer is the allocators' result, with what it rests on.
+type Answer struct {
+	numa.Result
+	After Holdings
+	// Uniform says that the result holds only if each device plugin reports NUMA
+	// nodes for all its devices or for none.
+	Uniform bool
+	// Starting says that it holds only once the init containers of earlier pods
+	// have finished, and Released that it holds only if some pods have ended.
+	// Each is the assumption in words, or empty.
+	Starting, Released string
+}
+
+// Admit puts a pod to the allocators. With starts set, the holdings that follow have
+// its init containers finished.
+func (h Holdings) Admit(req numa.Request, starts bool) Answer {
+	answer := Answer{After: h}
+	answer.Result, answer.Uniform = likely(h.Allocators, h.State, req)
+	starts = starts && len(answer.Placements) > 0
+	answer.After.State = startedIf(starts, answer.State, req.Pod)
+
+	if len(h.ifInitRuns.pods) > 0 {
+		other, _ := likely(h.Allocators, h.ifInitRuns.state, req)
+		if answer.After.ifInitRuns.state = other.State; !sameOutcome(answer.Result, other) {
+			answer.Starting = "the init containers of " + words.Some(h.ifInitRuns.pods, listedNames) + " have finished by then, which frees their memory"
+		}
+	} else {
+		answer.After.ifInitRuns.state = answer.State
+	}
+	if starts && pinnedBytes(answer.After.State) < pinnedBytes(answer.State) {
+		answer.After.ifInitRuns.pods = append(slices.Clip(h.ifInitRuns.pods), footprint.Name(req.Pod))
+	}
+
+	if len(h.ifUnlistedRun.pods) > 0 {
+		other, _ := likely(h.Allocators, h.ifUnlistedRun.state, req)
+		if answer.After.ifUnlistedRun.state = startedIf(starts, other.State, req.Pod); admits(answer.Result) && !admits(other) {
+			answer.Released = "the pod fits only if the checkpoints' entries of " + words.Some(h.ifUnlistedRun.pods, listedNames) +
+				" are stale: no running pod in the state has that UID, though the kubelet still has a folder for it"
 		}
 	}
-	return cpuset.New(rest...)
+	return answer
 }
 
-func importAccounts(checkpoints *nodestate.Checkpoints) map[int]numa.MemoryAccount {
-	if len(checkpoints.MemoryAccounts) == 0 {
-		return nil
+// likely admits the pod. If the answer is open only because a plugin might report
+// NUMA nodes for some of its devices and not others, it assumes that none does so.
+func likely(allocators *numa.Managers, state numa.State, req numa.Request) (result numa.Result, uniform bool) {
+	result = allocators.Admit(state, req)
+	if result.Undetermined == nil || result.Undetermined.Cause != numa.CauseUnknownDeviceNodes {
+		return result, false
 	}
-	accounts := map[int]numa.MemoryAccount{}
-	for id, account := range checkpoints.MemoryAccounts {
-		accounts[id] = numa.MemoryAccount{Blocks: account.Blocks, Group: numa.NodesOf(account.Group...), Used: account.Used}
+	req.UniformPlugins = true
+	narrowed := allocators.Admit(state, req)
+	if open := narrowed.Undetermined; open != nil && !open.Refused() {
+		return result, false
 	}
-	return accounts
+	return narrowed, narrowed.Undetermined == nil || !result.Undetermined.Refused()
 }
 
-func importAssignment(a nodestate.Assignment) numa.Assignment {
-	imported := numa.Assignment{Pod: a.Pod, Container: a.Container, Affinity: numa.NodesOf(a.NUMANodes...), CPUs: cpuset.New(a.CPUs...)}
-	for _, block := range a.Memory {
-		imported.Memory = append(imported.Memory, numa.MemoryBlock{Resource: block.Resource, Size: block.Bytes, Nodes: numa.NodesOf(block.NUMANodes...)})
+func startedIf(starts bool, state numa.State, pod *v1.Pod) numa.State {
+	if starts && len(pod.Spec.InitContainers) > 0 {
+		return state.Started(pod)
 	}
-	if len(a.Devices) > 0 {
-		imported.Devices = map[v1.ResourceName][]string{}
-	}
-	for name, devices := range a.Devices {
-		for _, device := range devices {
-			imported.Devices[name] = append(imported.Devices[name], device.ID)
-		}
-	}
-	return imported
+	return state
 }
 
-// Export converts assignments, looking their devices up in pools.
-func Export(assignments []numa.Assignment, pools []numa.DevicePool) []nodestate.Assignment {
-	var exported []nodestate.Assignment
-	for _, a := range assignments {
-		e := nodestate.Assignment{Pod: a.Pod, Container: a.Container, NUMANodes: a.Affinity.IDs(), CPUs: a.CPUs.List()}
+func admits(r numa.Result) bool { return r.Refusal == nil && r.Undetermined == nil }
+
+func sameOutcome(a, b numa.Result) bool {
+	if a.Refusal != nil && b.Refusal != nil {
+		return a.Refusal.Message == b.Refusal.Message
+	}
+	return admits(a) == admits(b) && slices.EqualFunc(a.Placements, b.Placements, func(x, y nodestate.Assignment) bool {
+		return slices.Equal(x.CPUs, y.CPUs) && slices.EqualFunc(x.Memory, y.Memory, sameBlock)
+	})
+}
+
+func sameBlock(a, b nodestate.MemoryBlock) bool {
+	return a.Resource == b.Resource && a.Bytes == b.Bytes && slices.Equal(a.NUMANodes, b.NUMANodes)
+}
+
+func pinnedBytes(state numa.State) (sum int64) {
+	for _, a := range state.Assignments {
 		for _, block := range a.Memory {
-			e.Memory = append(e.Memory, nodestate.MemoryBlock{Resource: block.Resource, Bytes: block.Size, NUMANodes: block.Nodes.IDs()})
+			sum += block.Bytes
 		}
-		if len(a.Devices) > 0 {
-			e.Devices = map[v1.ResourceName][]nodestate.Device{}
-		}
-		for _, pool := range pools {
-			for _, device := range pool.Devices {
-				if slices.Contains(a.Devices[pool.Resource], device.ID) {
-					e.Devices[pool.Resource] = append(e.Devices[pool.Resource],
-						nodestate.Device{ID: device.ID, NUMANodes: device.Nodes.IDs(), UnknownNUMA: device.NodesUnknown})
-				}
-			}
-		}
-		exported = append(exported, e)
 	}
-	return exported
+	return sum
 }

@@ -26,35 +26,40 @@ func Request(pod *v1.Pod, profile release.Profile) numa.Request {
 	return request
 }
 
-// Reconciled returns the books as a running kubelet has them: nothing for pods
+// Reconciled returns the holdings as a running kubelet has them: nothing for pods
 // that are gone, and a share for each that counts, even one that arrived after
 // the checkpoints were read. The entries of the candidates stay. It also returns
 // what it assumed, in words.
-func (b Books) Reconciled(state *nodestate.State, allocators *numa.Managers, candidates ...types.UID) (Books, []string) {
+func (h Holdings) Reconciled(state *nodestate.State, candidates ...types.UID) (Holdings, []string) {
 	pods, live := state.Pods(), sets.New(candidates...)
 	for _, pod := range pods {
 		live.Insert(footprint.Key(pod))
 	}
 	checkpoints := state.Facts().Checkpoints
-	b = b.keeping(live, checkpoints.PodFolders)
+	h = h.keeping(live, checkpoints.PodFolders)
 
 	profile := release.Profile(state.Release())
 	var placed, unplaced, unstarted []string
+	entries := make(map[types.UID][]nodestate.Assignment, len(pods))
+	for _, a := range h.State.Assignments {
+		entries[a.Pod] = append(entries[a.Pod], a)
+	}
 	for _, pod := range pods {
 		req := Request(pod, profile)
+		own := numa.State{Devices: h.State.Devices, Assignments: entries[req.Pod.UID]}
 		switch req.Admitted = true; {
-		case slices.Contains(candidates, req.Pod.UID) || !allocators.Lacks(b.State, req):
+		case slices.Contains(candidates, req.Pod.UID) || !h.Allocators.Lacks(own, req):
 		case neverStarted(pod, state, live):
 			unstarted = append(unstarted, footprint.Name(pod))
 		default:
-			if answer := b.Admit(allocators, req, true); !admits(answer.Result) {
+			if answer := h.Admit(req, true); !admits(answer.Result) {
 				unplaced = append(unplaced, footprint.Name(pod))
 			} else if len(answer.Placements) > 0 {
-				b = answer.After
-				b.placed = append(slices.Clip(b.placed), req.Pod.UID)
+				h, entries[req.Pod.UID] = answer.After, answer.Placements
+				h.placed = append(slices.Clip(h.placed), req.Pod.UID)
 			}
 		}
-		if b.Placed(req.Pod.UID) {
+		if h.Placed(req.Pod.UID) {
 			placed = append(placed, footprint.Name(pod))
 		}
 	}
@@ -69,32 +74,32 @@ func (b Books) Reconciled(state *nodestate.State, allocators *numa.Managers, can
 	assume(placed, missing, ", or only some; what is missing is placed as if admitted just now")
 	assume(unplaced, missing, ", or only some, and no place is found for what is missing; it is taken not to be held")
 	assume(unstarted, "the kubelet rejected static pod ", ", which has no mirror pod and no trace in its files; it holds no exclusive CPUs, pinned memory or devices")
-	return b, assumptions
+	return h, assumptions
 }
 
 // Placed reports whether the pod's assignments are assumed rather than recorded.
-func (b Books) Placed(pod types.UID) bool { return slices.Contains(b.placed, pod) }
+func (h Holdings) Placed(pod types.UID) bool { return slices.Contains(h.placed, pod) }
 
 // keeping releases the entries of all but the live pods.
-func (b Books) keeping(live sets.Set[types.UID], folders []types.UID) Books {
-	gone := func(a numa.Assignment) bool { return !live.Has(a.Pod) }
-	if len(b.lingering.pods) == 0 {
-		b.lingering.state = b.State
+func (h Holdings) keeping(live sets.Set[types.UID], folders []types.UID) Holdings {
+	gone := func(a nodestate.Assignment) bool { return !live.Has(a.Pod) }
+	if len(h.ifUnlistedRun.pods) == 0 {
+		h.ifUnlistedRun.state = h.State
 	}
-	lingering := sets.New[string]()
-	for _, a := range b.lingering.state.Assignments {
+	unlisted := sets.New[string]()
+	for _, a := range h.ifUnlistedRun.state.Assignments {
 		if gone(a) && slices.Contains(folders, a.Pod) {
-			lingering.Insert(string(a.Pod))
+			unlisted.Insert(string(a.Pod))
 		}
 	}
-	if b.lingering.pods = sets.List(lingering); len(lingering) > 0 {
-		b.lingering.state = b.lingering.state.Without(func(a numa.Assignment) bool { return gone(a) && !lingering.Has(string(a.Pod)) })
+	if h.ifUnlistedRun.pods = sets.List(unlisted); len(unlisted) > 0 {
+		h.ifUnlistedRun.state = h.ifUnlistedRun.state.Without(func(a nodestate.Assignment) bool { return gone(a) && !unlisted.Has(string(a.Pod)) })
 	}
-	if len(b.starting.pods) > 0 {
-		b.starting.state = b.starting.state.Without(gone)
+	if len(h.ifInitRuns.pods) > 0 {
+		h.ifInitRuns.state = h.ifInitRuns.state.Without(gone)
 	}
-	b.State = b.State.Without(gone)
-	return b
+	h.State = h.State.Without(gone)
+	return h
 }
 
 // neverStarted reports whether pod is a manifest with no mirror pod that has left

@@ -36,9 +36,25 @@ func Behaviours(p release.Profile) numa.Behaviours {
 	}
 }
 
+// Setup is all that a kubelet's allocators are made from. A state never changes
+// what these point to, so equal setups make equal allocators.
+type Setup struct {
+	// Machine may be nil if every policy is none.
+	Machine *nodestate.Machine
+	// Running is the checkpoints of a kubelet that runs, and nil for one that starts.
+	Running    *nodestate.Checkpoints
+	Config     *nodestate.Config
+	Behaviours numa.Behaviours
+}
+
 // New returns the managers that a kubelet with this configuration starts, or why
-// it would not start. machine may be nil if every policy is none.
+// it would not start.
 func New(machine *nodestate.Machine, config *nodestate.Config, profile release.Profile) (*numa.Managers, error) {
+	return Setup{Machine: machine, Config: config, Behaviours: Behaviours(profile)}.allocators()
+}
+
+func (s Setup) allocators() (*numa.Managers, error) {
+	config := s.Config
 	reservedCPUs, err := cpuset.Parse(config.ReservedSystemCPUs)
 	if err != nil {
 		return nil, fmt.Errorf("reservedSystemCPUs: %w", err)
@@ -57,7 +73,7 @@ func New(machine *nodestate.Machine, config *nodestate.Config, profile release.P
 		}
 		policies.ReservedMemory[reservation.NUMANode] = limits
 	}
-	return numa.New(hardware(machine), policies, Behaviours(profile))
+	return numa.New(s.knownMachine(), policies, s.Behaviours)
 }
 
 // Policies returns enough of the configuration to tell which managers act on a pod.
@@ -72,34 +88,21 @@ func Policies(config *nodestate.Config) numa.Policies {
 	}
 }
 
-// RunningMachine returns the machine as the running kubelet knows it. Its memory
+// knownMachine returns the machine as the kubelet knows it. A running memory
 // manager keeps the sizes that it found at its start, whatever huge pages have
 // been added or removed since.
-func RunningMachine(facts *nodestate.Facts) *nodestate.Machine {
-	if facts.Machine == nil || facts.Checkpoints == nil || len(facts.Checkpoints.MemoryAccounts) == 0 {
-		return facts.Machine
+func (s Setup) knownMachine() *nodestate.Machine {
+	if s.Machine == nil || s.Running == nil || len(s.Running.MemoryAccounts) == 0 {
+		return s.Machine
 	}
-	machine := nodestate.Machine{CPUs: facts.Machine.CPUs, NUMANodes: slices.Clone(facts.Machine.NUMANodes)}
+	machine := nodestate.Machine{CPUs: s.Machine.CPUs, NUMANodes: slices.Clone(s.Machine.NUMANodes)}
 	for i := range machine.NUMANodes {
 		node := &machine.NUMANodes[i]
-		totals := facts.Checkpoints.MemoryAccounts[node.ID].Total
+		totals := s.Running.MemoryAccounts[node.ID].Total
 		if memory, recorded := totals[v1.ResourceMemory]; recorded {
 			node.Memory, node.HugePages = memory, maps.Clone(totals)
 			delete(node.HugePages, v1.ResourceMemory)
 		}
 	}
 	return &machine
-}
-
-func hardware(machine *nodestate.Machine) (m numa.Machine) {
-	if machine == nil {
-		return m
-	}
-	for _, cpu := range machine.CPUs {
-		m.CPUs = append(m.CPUs, numa.CPU{ID: cpu.ID, Core: cpu.Core, Socket: cpu.Socket, Node: cpu.NUMANode, UncoreCache: cpu.UncoreCache})
-	}
-	for _, node := range machine.NUMANodes {
-		m.Nodes = append(m.Nodes, numa.Node(node))
-	}
-	return m
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 const (
@@ -19,7 +21,7 @@ const (
 // are unknown, it follows every case and answers only if they agree.
 func (m *Managers) Admit(state State, req Request) Result {
 	in := m.policies.Involved(m.behaviours, req)
-	if !in.Any() && !slices.ContainsFunc(state.Assignments, func(held Assignment) bool { return held.Pod == req.Pod.UID }) {
+	if !in.Any() && !slices.ContainsFunc(state.Assignments, func(held nodestate.Assignment) bool { return held.Pod == req.Pod.UID }) {
 		return Result{State: state}
 	}
 	if name := m.notModelled(req, in); name != "" {
@@ -51,8 +53,8 @@ type search struct {
 	in    Involved
 
 	admitted   bool
-	placements []Assignment // of the first attempt that admitted
-	realigned  bool         // another attempt admitted it on other NUMA nodes
+	placements []nodestate.Assignment // of the first attempt that admitted
+	realigned  bool                   // another attempt admitted it on other NUMA nodes
 	refusals   []*Refusal
 	ruledOut   *Refusal // one that Request.Admitted rules out
 	doubt      *Undetermined
@@ -96,7 +98,7 @@ func (s *search) decided() bool {
 	return !s.placeMatters() && (len(s.refusals) > 1 || s.admitted && s.memory == nil && s.cpusAreAlike())
 }
 
-func (s *search) record(a *attempt, stop *halt, origin int, oneOfMany bool) {
+func (s *search) record(a *attempt, stop *failure, origin int, oneOfMany bool) {
 	for _, book := range a.plugins {
 		if book.guessed && !slices.Contains(s.guessed, book.resource) {
 			s.guessed = append(s.guessed, book.resource)
@@ -106,7 +108,7 @@ func (s *search) record(a *attempt, stop *halt, origin int, oneOfMany bool) {
 	case stop == nil && !s.admitted:
 		s.admitted, s.placements = true, a.grants()
 	case stop == nil:
-		s.realigned = s.realigned || !slices.EqualFunc(s.placements, a.placements(), func(x, y Assignment) bool { return x.Affinity == y.Affinity })
+		s.realigned = s.realigned || !slices.EqualFunc(s.placements, a.placements(), func(x, y nodestate.Assignment) bool { return slices.Equal(x.NUMANodes, y.NUMANodes) })
 	case stop.doubt != nil:
 		s.doubt = stop.doubt
 		return
@@ -130,7 +132,7 @@ func (s *search) record(a *attempt, stop *halt, origin int, oneOfMany bool) {
 		s.after = append(s.after, a.before)
 	default:
 		// Handing out and taking back can leave a NUMA node in another memory group than it was.
-		s.after = append(s.after, a.after().without(func(held Assignment) bool { return held.Pod == s.req.Pod.UID }))
+		s.after = append(s.after, a.after().without(func(held nodestate.Assignment) bool { return held.Pod == s.req.Pod.UID }))
 	}
 }
 
@@ -140,7 +142,7 @@ func (a *attempt) landing() string {
 	for _, own := range a.own {
 		fmt.Fprint(&text, "|", own.CPUs, own.Memory)
 		for _, book := range a.plugins {
-			fmt.Fprint(&text, book.knownNodes(own.Devices[book.resource]))
+			fmt.Fprint(&text, knownNodes(own.Devices[book.resource]))
 		}
 	}
 	return text.String()

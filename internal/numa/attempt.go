@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // wholePod stands in for a container's number when the pod is aligned as one.
@@ -14,7 +16,7 @@ type attempt struct {
 	*Managers
 	req    Request
 	before holdings
-	own    []Assignment // by container number
+	own    []nodestate.Assignment // by container number
 
 	// Each is absent if its manager does not act on the pod.
 	cpuBook    *cpuBook
@@ -23,9 +25,9 @@ type attempt struct {
 }
 
 func (m *Managers) newAttempt(req Request, before holdings) *attempt {
-	a := &attempt{Managers: m, req: req, before: before, own: make([]Assignment, containerCount(req.Pod))}
+	a := &attempt{Managers: m, req: req, before: before, own: make([]nodestate.Assignment, containerCount(req.Pod))}
 	for i := range a.own {
-		a.own[i] = Assignment{Pod: req.Pod.UID, Container: containerAt(req.Pod, i).Name}
+		a.own[i] = nodestate.Assignment{Pod: req.Pod.UID, Container: containerAt(req.Pod, i).Name}
 	}
 	for _, held := range before.assignments {
 		if i := a.numberOf(held); i >= 0 {
@@ -36,14 +38,14 @@ func (m *Managers) newAttempt(req Request, before holdings) *attempt {
 }
 
 // numberOf returns the container that the assignment belongs to, or -1 if it is another pod's.
-func (a *attempt) numberOf(held Assignment) int {
+func (a *attempt) numberOf(held nodestate.Assignment) int {
 	if held.Pod != a.req.Pod.UID {
 		return -1
 	}
-	return slices.IndexFunc(a.own, func(own Assignment) bool { return own.Container == held.Container })
+	return slices.IndexFunc(a.own, func(own nodestate.Assignment) bool { return own.Container == held.Container })
 }
 
-func (a *attempt) run(state State, in Involved, choices *choices) *halt {
+func (a *attempt) run(state State, in Involved, choices *choices) *failure {
 	if in.CPU {
 		if stop := a.openCPUBook(state.WithheldCPUs); stop != nil {
 			return stop
@@ -58,7 +60,7 @@ func (a *attempt) run(state State, in Involved, choices *choices) *halt {
 		a.openDeviceBooks(state, choices)
 	}
 	var chosen affinity
-	var stop *halt
+	var stop *failure
 	podScope := a.policies.TopologyScope == scopePod
 	if in.Topology && podScope {
 		if chosen, stop = a.align(wholePod); stop != nil {
@@ -75,7 +77,7 @@ func (a *attempt) run(state State, in Involved, choices *choices) *halt {
 		if stop != nil {
 			if stop.refusal != nil {
 				stop.refusal.Container = a.own[i].Container
-				stop.refusal.Earlier = slices.DeleteFunc(a.grants(), func(given Assignment) bool { return a.numberOf(given) >= i })
+				stop.refusal.Earlier = slices.DeleteFunc(a.grants(), func(given nodestate.Assignment) bool { return a.numberOf(given) >= i })
 			}
 			return stop
 		}
@@ -84,7 +86,7 @@ func (a *attempt) run(state State, in Involved, choices *choices) *halt {
 }
 
 // align is the topology manager's decision for a container or the whole pod.
-func (a *attempt) align(container int) (affinity, *halt) {
+func (a *attempt) align(container int) (affinity, *failure) {
 	all, stop := a.deviceHints(container)
 	if stop != nil {
 		return affinity{}, stop
@@ -107,11 +109,11 @@ func (a *attempt) align(container int) (affinity, *halt) {
 	return chosen, nil
 }
 
-func (a *attempt) allocate(container int, chosen affinity) *halt {
+func (a *attempt) allocate(container int, chosen affinity) *failure {
 	if a.req.Resize && !a.behaviours.ResizeAllocates {
 		return nil
 	}
-	a.own[container].Affinity = chosen.nodes
+	a.own[container].NUMANodes = chosen.nodes.ids()
 	if stop := a.allocateDevices(container, chosen.nodes); stop != nil {
 		return stop
 	}
@@ -134,17 +136,17 @@ func (a *attempt) amount(container int, of func(container int) int64) int64 {
 }
 
 // heldBy returns the assignments of a container, or of the whole pod.
-func (a *attempt) heldBy(container int) []Assignment {
+func (a *attempt) heldBy(container int) []nodestate.Assignment {
 	if container == wholePod {
 		return a.own
 	}
 	return a.own[container : container+1]
 }
 
-func (a *attempt) placements() []Assignment {
-	var placed []Assignment
+func (a *attempt) placements() []nodestate.Assignment {
+	var placed []nodestate.Assignment
 	for _, own := range a.own {
-		if !own.isEmpty() {
+		if !isEmpty(own) {
 			placed = append(placed, own)
 		}
 	}
@@ -152,14 +154,14 @@ func (a *attempt) placements() []Assignment {
 }
 
 // grants are the placements with each init container's memory as it was given, before later containers took it over.
-func (a *attempt) grants() []Assignment {
+func (a *attempt) grants() []nodestate.Assignment {
 	granted := a.placements()
 	for i, own := range granted {
 		if container := a.numberOf(own); handsOn(a.req.Pod, container) && len(own.Memory) > 0 {
 			request, _ := a.memoryRequest(container) // without one, the blocks stay as they are
 			granted[i].Memory = slices.Clone(own.Memory)
 			for j, block := range own.Memory {
-				granted[i].Memory[j].Size = max(block.Size, request[block.Resource])
+				granted[i].Memory[j].Bytes = max(block.Bytes, request[block.Resource])
 			}
 		}
 	}
@@ -168,7 +170,7 @@ func (a *attempt) grants() []Assignment {
 
 // after returns the holdings with all that the attempt has handed out.
 func (a *attempt) after() holdings {
-	others := slices.DeleteFunc(slices.Clone(a.before.assignments), func(held Assignment) bool { return a.numberOf(held) >= 0 })
+	others := slices.DeleteFunc(slices.Clone(a.before.assignments), func(held nodestate.Assignment) bool { return a.numberOf(held) >= 0 })
 	after := holdings{assignments: append(others, a.placements()...), memory: a.before.memory, sharedCPUs: a.before.sharedCPUs}
 	if a.cpuBook != nil {
 		after.sharedCPUs = a.cpuBook.shared

@@ -15,19 +15,19 @@ type cpuBook struct {
 	shared   cpuset.CPUSet // see State.SharedCPUs
 }
 
-func (a *attempt) openCPUBook(withheld cpuset.CPUSet) *halt {
+func (a *attempt) openCPUBook(withheld cpuset.CPUSet) *failure {
 	taken := a.cpus.none()
 	for _, held := range a.before.assignments {
 		if !a.cpus.mark(taken, held.CPUs, true) {
 			return doubt(CauseInconsistentState,
-				fmt.Sprintf("container %q of pod %q holds CPUs %s, which are not all online", held.Container, held.Pod, held.CPUs))
+				fmt.Sprintf("container %q of pod %q holds CPUs %s, which are not all online", held.Container, held.Pod, cpuset.New(held.CPUs...)))
 		}
 	}
-	if a.cpuOptions[optionSpreadNodes] && a.cpus.nodeSet.size() > maxHintNodes {
-		return tooManyNodes(a.cpus.nodeSet)
+	if a.cpuOptions[optionSpreadNodes] && a.cpus.allNodes.size() > maxHintNodes {
+		return tooManyNodes(a.cpus.allNodes)
 	}
-	a.cpus.mark(taken, a.before.sharedCPUs, false)
-	a.cpus.mark(taken, withheld, true)
+	a.cpus.mark(taken, a.before.sharedCPUs.UnsortedList(), false)
+	a.cpus.mark(taken, withheld.UnsortedList(), true)
 	free := a.cpus.where(func(cpu int) bool { return !taken[cpu] && !a.reservedCPUs[cpu] })
 	a.cpuBook = &cpuBook{free: free, reusable: a.cpus.none(), shared: a.before.sharedCPUs}
 	return nil
@@ -45,6 +45,7 @@ func (a *attempt) cpuNeed(asked int64, usable cpuMask) need {
 	return need{resource: v1.ResourceCPU, asked: asked, capacity: a.cpus.capacity.within, free: free.within}
 }
 
+// cpuHints offers the sets of generateCPUTopologyHints in 1.37.
 func (a *attempt) cpuHints(container int) []hints {
 	asked := a.amount(container, a.exclusiveCPUs)
 	if asked == 0 {
@@ -52,12 +53,12 @@ func (a *attempt) cpuHints(container int) []hints {
 	}
 	held, changed := a.cpus.none(), false
 	for i, own := range a.own {
-		if (container == wholePod || container == i) && !own.CPUs.IsEmpty() {
+		if (container == wholePod || container == i) && len(own.CPUs) > 0 {
 			a.cpus.mark(held, own.CPUs, true)
-			changed = changed || int64(own.CPUs.Size()) != a.exclusiveCPUs(i)
+			changed = changed || int64(cpuset.New(own.CPUs...).Size()) != a.exclusiveCPUs(i)
 		}
 	}
-	usable, tiedTo, heldCount := held, NodeSet(0), int64(held.count())
+	usable, tiedTo, heldCount := held, nodeSet(0), int64(held.count())
 	if heldCount != asked {
 		usable.add(a.cpuBook.reusable)
 		_, tiedTo = a.cpus.spread(usable)
@@ -65,40 +66,41 @@ func (a *attempt) cpuHints(container int) []hints {
 	}
 	n := a.cpuNeed(asked, usable)
 	n.held = heldCount
-	h := hints{needs: []need{n}, among: a.cpus.nodeSet, allowed: never}
+	h := hints{needs: []need{n}, among: a.cpus.allNodes, allowed: never}
 	if !changed {
-		h.tiedTo, h.allowed = tiedTo, func(nodes NodeSet) bool { return nodes.covers(tiedTo) }
+		h.tiedTo, h.allowed = tiedTo, func(nodes nodeSet) bool { return nodes.covers(tiedTo) }
 	}
 	return []hints{h}
 }
 
-func (a *attempt) allocateCPUs(container int, nodes NodeSet) *halt {
+// allocateCPUs follows the CPU manager's staticPolicy.Allocate in 1.37.
+func (a *attempt) allocateCPUs(container int, nodes nodeSet) *failure {
 	asked := a.exclusiveCPUs(container)
 	if asked == 0 {
 		return nil
 	}
 	own, book := &a.own[container], a.cpuBook
-	if own.CPUs.IsEmpty() || a.behaviours.SMTCheckBeforeReuse {
-		if stop := a.checkWholeCores(asked, int64(own.CPUs.Size())); stop != nil {
+	if len(own.CPUs) == 0 || a.behaviours.SMTCheckBeforeReuse {
+		if stop := a.checkWholeCores(asked, int64(cpuset.New(own.CPUs...).Size())); stop != nil {
 			return stop
 		}
 	}
-	if own.CPUs.IsEmpty() {
+	if len(own.CPUs) == 0 {
 		usable := a.cpus.where(func(cpu int) bool { return book.free[cpu] || book.reusable[cpu] })
 		taken, err := a.pickAligned(usable, int(asked), nodes)
 		if err != nil {
 			return a.cpuFailure(err, a.cpuNeed(asked, usable))
 		}
-		own.CPUs = a.cpus.set(taken)
+		own.CPUs = a.cpus.list(taken)
 		a.cpus.mark(book.free, own.CPUs, false)
-		book.shared = book.shared.Difference(own.CPUs)
+		book.shared = book.shared.Difference(cpuset.New(own.CPUs...))
 	}
 	a.cpus.mark(book.reusable, own.CPUs, handsOn(a.req.Pod, container))
 	return nil
 }
 
 // pickAligned takes what it can from the given NUMA nodes, and the rest from anywhere.
-func (m *Managers) pickAligned(usable cpuMask, n int, nodes NodeSet) (cpuMask, error) {
+func (m *Managers) pickAligned(usable cpuMask, n int, nodes nodeSet) (cpuMask, error) {
 	near := m.cpus.where(func(cpu int) bool { return usable[cpu] && nodes&(1<<m.cpus.nodeOf[cpu]) != 0 })
 	taken, err := m.pickCPUs(near, min(n, near.count()))
 	if err != nil {
@@ -109,7 +111,7 @@ func (m *Managers) pickAligned(usable cpuMask, n int, nodes NodeSet) (cpuMask, e
 	return taken, err
 }
 
-func (a *attempt) cpuFailure(err error, n need) *halt {
+func (a *attempt) cpuFailure(err error, n need) *failure {
 	if errors.Is(err, errSpreadLoops) {
 		return doubt(CauseKubeletFault, err.Error())
 	}
@@ -122,7 +124,7 @@ func (a *attempt) cpuFailure(err error, n need) *halt {
 
 // checkWholeCores is full-pcpus-only. It counts threads on cores with no reserved thread, and not those that init
 // containers would hand on.
-func (a *attempt) checkWholeCores(asked, held int64) *halt {
+func (a *attempt) checkWholeCores(asked, held int64) *failure {
 	if !a.cpuOptions[optionWholeCores] {
 		return nil
 	}

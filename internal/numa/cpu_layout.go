@@ -6,13 +6,15 @@ import (
 	"slices"
 
 	"k8s.io/utils/cpuset"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // cpuLayout numbers the CPUs from 0 in the order of their IDs, and groups them in four ways.
 type cpuLayout struct {
 	ids                           []int
 	nodeOf                        []int // NUMA node IDs
-	nodeSet                       NodeSet
+	allNodes                      nodeSet
 	capacity                      perNode
 	nodes, sockets, caches, cores grouping
 }
@@ -26,21 +28,21 @@ type grouping struct {
 // cpuMask is a set of CPUs, indexed by their number in the layout.
 type cpuMask []bool
 
-func newCPULayout(cpus []CPU) *cpuLayout {
-	cpus = slices.SortedFunc(slices.Values(cpus), func(a, b CPU) int { return cmp.Compare(a.ID, b.ID) })
+func newCPULayout(cpus []nodestate.CPU) *cpuLayout {
+	cpus = slices.SortedFunc(slices.Values(cpus), func(a, b nodestate.CPU) int { return cmp.Compare(a.ID, b.ID) })
 	l := &cpuLayout{}
 	firstThread := map[[3]int]int{}
 	for _, cpu := range cpus {
-		l.ids, l.nodeOf = append(l.ids, cpu.ID), append(l.nodeOf, cpu.Node)
-		l.nodeSet |= NodesOf(cpu.Node)
-		l.capacity[cpu.Node]++
+		l.ids, l.nodeOf = append(l.ids, cpu.ID), append(l.nodeOf, cpu.NUMANode)
+		l.allNodes |= nodesOf(cpu.NUMANode)
+		l.capacity[cpu.NUMANode]++
 	}
-	l.nodes = groupBy(cpus, func(cpu CPU) int { return cpu.Node })
-	l.sockets = groupBy(cpus, func(cpu CPU) int { return cpu.Socket })
-	l.caches = groupBy(cpus, func(cpu CPU) int { return cpu.UncoreCache })
+	l.nodes = groupBy(cpus, func(cpu nodestate.CPU) int { return cpu.NUMANode })
+	l.sockets = groupBy(cpus, func(cpu nodestate.CPU) int { return cpu.Socket })
+	l.caches = groupBy(cpus, func(cpu nodestate.CPU) int { return cpu.UncoreCache })
 	// The kubelet knows a core by its lowest thread.
-	l.cores = groupBy(cpus, func(cpu CPU) int {
-		core := [3]int{cpu.Node, cpu.Socket, cpu.Core}
+	l.cores = groupBy(cpus, func(cpu nodestate.CPU) int {
+		core := [3]int{cpu.NUMANode, cpu.Socket, cpu.Core}
 		if _, seen := firstThread[core]; !seen {
 			firstThread[core] = cpu.ID
 		}
@@ -49,7 +51,7 @@ func newCPULayout(cpus []CPU) *cpuLayout {
 	return l
 }
 
-func groupBy(cpus []CPU, id func(CPU) int) grouping {
+func groupBy(cpus []nodestate.CPU, id func(nodestate.CPU) int) grouping {
 	byID := map[int][]int{}
 	for number, cpu := range cpus {
 		key := id(cpu)
@@ -92,14 +94,14 @@ func (l *cpuLayout) none() cpuMask { return make(cpuMask, len(l.ids)) }
 // mask leaves out CPUs that the machine does not have.
 func (l *cpuLayout) mask(set cpuset.CPUSet) cpuMask {
 	mask := l.none()
-	l.mark(mask, set, true)
+	l.mark(mask, set.UnsortedList(), true)
 	return mask
 }
 
 // mark sets or clears CPUs in the mask, and reports whether the machine has them all.
-func (l *cpuLayout) mark(mask cpuMask, set cpuset.CPUSet, in bool) bool {
+func (l *cpuLayout) mark(mask cpuMask, ids []int, in bool) bool {
 	known := true
-	for _, id := range set.UnsortedList() {
+	for _, id := range ids {
 		if cpu, found := slices.BinarySearch(l.ids, id); found {
 			mask[cpu] = in
 		} else {
@@ -109,20 +111,22 @@ func (l *cpuLayout) mark(mask cpuMask, set cpuset.CPUSet, in bool) bool {
 	return known
 }
 
-func (l *cpuLayout) set(mask cpuMask) cpuset.CPUSet {
-	var ids []int
+func (l *cpuLayout) set(mask cpuMask) cpuset.CPUSet { return cpuset.New(l.list(mask)...) }
+
+// list returns the IDs in rising order.
+func (l *cpuLayout) list(mask cpuMask) (ids []int) {
 	for cpu, in := range mask {
 		if in {
 			ids = append(ids, l.ids[cpu])
 		}
 	}
-	return cpuset.New(ids...)
+	return ids
 }
 
 // spread counts the mask's CPUs on each NUMA node, and returns the nodes that have any.
-func (l *cpuLayout) spread(mask cpuMask) (*perNode, NodeSet) {
+func (l *cpuLayout) spread(mask cpuMask) (*perNode, nodeSet) {
 	var counts perNode
-	var nodes NodeSet
+	var nodes nodeSet
 	for cpu, in := range mask {
 		if in {
 			counts[l.nodeOf[cpu]]++

@@ -36,7 +36,7 @@ func (l *cpuLayout) newPacker(free cpuMask, wanted int) *packer {
 	return p
 }
 
-// pack needs at least n free CPUs.
+// pack takes the CPUs that takeByTopologyNUMAPacked does in 1.37. It needs at least n free CPUs.
 func (l *cpuLayout) pack(free cpuMask, n int, byCache bool) cpuMask {
 	p := l.newPacker(free, n)
 	p.takeWhole(p.outer)

@@ -6,7 +6,8 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/utils/cpuset"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 func asResize(_ *State, req *Request) { req.Resize = true }
@@ -21,7 +22,7 @@ func withStatus(_ *State, req *Request) {
 
 func holding(cpus ...int) func(*State, *Request) {
 	return func(s *State, _ *Request) {
-		s.Assignments = []Assignment{{Pod: "other", Container: "app", CPUs: cpuset.New(cpus...)}}
+		s.Assignments = []nodestate.Assignment{{Pod: "other", Container: "app", CPUs: cpus}}
 	}
 }
 
@@ -87,7 +88,7 @@ func TestCPUsByVersion(t *testing.T) {
 }
 
 func TestReservedCPUsFromCount(t *testing.T) {
-	m, err := New(machineOf(2), Policies{CPUPolicy: cpuStatic, ReservedCPUCount: 3}, Behaviours{})
+	m, err := New(new(machineOf(2)), Policies{CPUPolicy: cpuStatic, ReservedCPUCount: 3}, Behaviours{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -101,12 +102,12 @@ func TestCPUGivenTwice(t *testing.T) {
 	machine := machineOf(1)
 	machine.CPUs = machine.CPUs[:7]
 	m := managersOf(t, machine, "static", Behaviours{})
-	held := State{Assignments: []Assignment{{Pod: "other", Container: "app", CPUs: cpuset.New(2)}}}
+	held := State{Assignments: []nodestate.Assignment{{Pod: "other", Container: "app", CPUs: []int{2}}}}
 	result := m.Admit(held, requestOf("new", "app cpu=2"))
 	if got := summary(result); got != "app cpu=2-3" {
 		t.Fatalf("got %s", got)
 	}
-	released := result.State.Without(func(a Assignment) bool { return a.Pod == "new" })
+	released := result.State.Without(func(a nodestate.Assignment) bool { return a.Pod == "new" })
 	if got := summary(m.Admit(released, requestOf("next", "app cpu=5"))); got != "app cpu=2-6" {
 		t.Errorf("CPU 2 should be free again although it is held, but got %s", got)
 	}
@@ -138,8 +139,8 @@ func TestSpreadOverTheWrongNodes(t *testing.T) {
 		{[8]int{3, 6, 1, 8, 4, 3, 4, 4}, "app cpu=27", false, "KubeletFault: the kubelet would loop for ever in distribute-cpus-across-numa"},
 	} {
 		m := managersOf(t, machine, "static "+optionSpreadNodes, Behaviours{SpreadKeepsShare: test.keepsShare})
-		held := m.cpus.set(m.cpus.where(func(cpu int) bool { return cpu%8 < 8-test.free[cpu/8] }))
-		state := State{Assignments: []Assignment{{Pod: "other", Container: "app", CPUs: held}}}
+		held := m.cpus.list(m.cpus.where(func(cpu int) bool { return cpu%8 < 8-test.free[cpu/8] }))
+		state := State{Assignments: []nodestate.Assignment{{Pod: "other", Container: "app", CPUs: held}}}
 		if got := summary(m.Admit(state, requestOf("new", test.pod))); got != test.want {
 			t.Errorf("got  %s\nwant %s", got, test.want)
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // deviceBook is the device manager's state for one resource during an attempt.
@@ -21,10 +23,24 @@ type deviceBook struct {
 	reusable map[string]bool
 }
 
-// deviceEntry is a device whose Nodes hold this attempt's guess if they are unknown.
+// deviceEntry is a pool's device during an attempt.
 type deviceEntry struct {
-	Device
-	free bool // healthy and not held
+	*nodestate.Device
+	nodes nodeSet // this attempt's guess, if they are unknown
+	// healthy also takes a running plugin, and free that nobody holds it.
+	healthy, free bool
+}
+
+// locatedOn is empty for a device whose NUMA nodes are unknown.
+func locatedOn(d *nodestate.Device) nodeSet {
+	if d.UnknownNUMA {
+		return 0
+	}
+	return nodesOf(d.NUMANodes...)
+}
+
+func includes(devices []nodestate.Device, id string) bool {
+	return slices.ContainsFunc(devices, func(d nodestate.Device) bool { return d.ID == id })
 }
 
 // openDeviceBooks opens a book for each of the pod's limits that the kubelet takes for a plugin's resource.
@@ -45,12 +61,10 @@ func (a *attempt) openDeviceBooks(state State, choices *choices) {
 		book := &deviceBook{resource: name, plugin: pool.Plugin, reusable: map[string]bool{}}
 		if pool.Plugin != PluginAwaited {
 			book.devices = make([]deviceEntry, len(pool.Devices))
-			for i, d := range pool.Devices {
-				d.Unhealthy = d.Unhealthy || pool.Plugin != PluginRunning
-				if d.NodesUnknown {
-					d.Nodes = 0
-				}
-				book.devices[i] = deviceEntry{Device: d, free: !d.Unhealthy && !d.Busy && !held[d.ID]}
+			for i := range pool.Devices {
+				d := &pool.Devices[i]
+				healthy := !d.Unhealthy && pool.Plugin == PluginRunning
+				book.devices[i] = deviceEntry{Device: d, nodes: locatedOn(d), healthy: healthy, free: healthy && int64(i) >= pool.Busy && !held[d.ID]}
 			}
 		}
 		if a.policies.aligns() {
@@ -71,16 +85,16 @@ func (a *attempt) openDeviceBooks(state State, choices *choices) {
 }
 
 func (a *attempt) noteReusableDevices(book *deviceBook, container int) {
-	for _, id := range a.own[container].Devices[book.resource] {
-		book.reusable[id] = handsOn(a.req.Pod, container)
+	for _, d := range a.own[container].Devices[book.resource] {
+		book.reusable[d.ID] = handsOn(a.req.Pod, container)
 	}
 }
 
-func heldDevices(assignments []Assignment, resource v1.ResourceName) map[string]bool {
+func heldDevices(assignments []nodestate.Assignment, resource v1.ResourceName) map[string]bool {
 	held := map[string]bool{}
 	for _, a := range assignments {
-		for _, id := range a.Devices[resource] {
-			held[id] = true
+		for _, d := range a.Devices[resource] {
+			held[d.ID] = true
 		}
 	}
 	return held
@@ -91,11 +105,11 @@ func heldDevices(assignments []Assignment, resource v1.ResourceName) map[string]
 func (a *attempt) guessNodes(book *deviceBook) {
 	const freeRole, otherRole, firstOwnRole = 0, 1, 2
 	roles := make([][]*deviceEntry, firstOwnRole+len(a.own))
-	for _, d := range book.where(func(d *deviceEntry) bool { return d.NodesUnknown }) {
+	for _, d := range book.where(func(d *deviceEntry) bool { return d.UnknownNUMA }) {
 		role := otherRole
 		if d.free {
 			role = freeRole
-		} else if i := slices.IndexFunc(a.own, func(own Assignment) bool { return slices.Contains(own.Devices[book.resource], d.ID) }); i >= 0 {
+		} else if i := slices.IndexFunc(a.own, func(own nodestate.Assignment) bool { return includes(own.Devices[book.resource], d.ID) }); i >= 0 {
 			role = firstOwnRole + i
 		}
 		roles[role], book.guessed = append(roles[role], d), true
@@ -115,23 +129,23 @@ func (a *attempt) guessNodes(book *deviceBook) {
 
 // reportsNodes takes the plugin's known devices as a sample. Without any it is a choice.
 func (b *deviceBook) reportsNodes() bool {
-	known, nodes := b.count(func(d *deviceEntry) bool { return !d.NodesUnknown }).total()
+	known, nodes := b.count(func(d *deviceEntry) bool { return !d.UnknownNUMA }).total()
 	return nodes != 0 || known == 0 && b.choices.among(2) == 0
 }
 
 // scatter chooses how many of the devices are on each node, up to enough. The rest are on one that has enough or,
 // unless all are located, on no node.
-func (b *deviceBook) scatter(devices []*deviceEntry, nodes NodeSet, enough int, located bool) {
-	place := func(n int, on NodeSet) {
+func (b *deviceBook) scatter(devices []*deviceEntry, nodes nodeSet, enough int, located bool) {
+	place := func(n int, on nodeSet) {
 		for _, d := range devices[:n] {
-			d.Nodes = on
+			d.nodes = on
 		}
 		devices = devices[n:]
 	}
 	if len(devices) >= enough*nodes.size() {
 		b.spreads = max(b.spreads, math.Pow(float64(enough+1), float64(nodes.size()-1)))
 	}
-	var full NodeSet
+	var full nodeSet
 	later := nodes.size()
 	for id := range nodes.all() {
 		most, least := min(enough, len(devices)), 0
@@ -139,8 +153,8 @@ func (b *deviceBook) scatter(devices []*deviceEntry, nodes NodeSet, enough int, 
 			least = most
 		}
 		n := least + b.choices.among(most-least+1)
-		if place(n, NodesOf(id)); n == enough && full == 0 {
-			full = NodesOf(id)
+		if place(n, nodesOf(id)); n == enough && full == 0 {
+			full = nodesOf(id)
 		}
 	}
 	if len(devices) > 0 && full != 0 && (located || b.choices.among(2) == 1) {
@@ -164,9 +178,9 @@ func (b *deviceBook) pick(candidates []*deviceEntry, n int) []*deviceEntry {
 	if n >= len(candidates) || n == 0 || b.choices == nil {
 		return candidates[:min(n, len(candidates))]
 	}
-	alike := map[NodeSet][]*deviceEntry{}
+	alike := map[nodeSet][]*deviceEntry{}
 	for _, d := range candidates {
-		alike[d.Nodes] = append(alike[d.Nodes], d)
+		alike[d.nodes] = append(alike[d.nodes], d)
 	}
 	var picked []*deviceEntry
 	later := len(candidates)
@@ -179,10 +193,12 @@ func (b *deviceBook) pick(candidates []*deviceEntry, n int) []*deviceEntry {
 }
 
 // knownNodes lists where the devices are, in order, leaving out guesses.
-func (b *deviceBook) knownNodes(ids []string) []NodeSet {
-	var nodes []NodeSet
-	for _, d := range b.where(func(d *deviceEntry) bool { return !d.NodesUnknown && slices.Contains(ids, d.ID) }) {
-		nodes = append(nodes, d.Nodes)
+func knownNodes(devices []nodestate.Device) []nodeSet {
+	var nodes []nodeSet
+	for i := range devices {
+		if !devices[i].UnknownNUMA {
+			nodes = append(nodes, locatedOn(&devices[i]))
+		}
 	}
 	slices.Sort(nodes)
 	return nodes
@@ -192,16 +208,16 @@ func (b *deviceBook) knownNodes(ids []string) []NodeSet {
 type deviceCounts []deviceCount
 
 type deviceCount struct {
-	nodes NodeSet
+	nodes nodeSet
 	count int64
 }
 
 func (b *deviceBook) count(keep func(*deviceEntry) bool) deviceCounts {
 	var counts deviceCounts
 	for _, d := range b.where(keep) {
-		i := slices.IndexFunc(counts, func(c deviceCount) bool { return c.nodes == d.Nodes })
+		i := slices.IndexFunc(counts, func(c deviceCount) bool { return c.nodes == d.nodes })
 		if i < 0 {
-			i, counts = len(counts), append(counts, deviceCount{nodes: d.Nodes})
+			i, counts = len(counts), append(counts, deviceCount{nodes: d.nodes})
 		}
 		counts[i].count++
 	}
@@ -209,7 +225,7 @@ func (b *deviceBook) count(keep func(*deviceEntry) bool) deviceCounts {
 }
 
 // within counts the devices that are on any of the nodes.
-func (counts deviceCounts) within(nodes NodeSet) int64 {
+func (counts deviceCounts) within(nodes nodeSet) int64 {
 	var sum int64
 	for _, c := range counts {
 		if c.nodes&nodes != 0 {
@@ -219,7 +235,7 @@ func (counts deviceCounts) within(nodes NodeSet) int64 {
 	return sum
 }
 
-func (counts deviceCounts) total() (count int64, nodes NodeSet) {
+func (counts deviceCounts) total() (count int64, nodes nodeSet) {
 	for _, c := range counts {
 		count, nodes = count+c.count, nodes|c.nodes
 	}

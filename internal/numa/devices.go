@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 func anyDevice(*deviceEntry) bool { return true }
@@ -22,13 +24,13 @@ func (a *attempt) deviceNeed(book *deviceBook, asked int64, usable func(*deviceE
 	return need{
 		resource: book.resource, asked: asked,
 		capacity: book.count(anyDevice).within, free: free.within, loose: total - free.within(a.nodes),
-		guessed: len(book.where(func(d *deviceEntry) bool { return d.NodesUnknown && usable(d) })) > 0,
+		guessed: len(book.where(func(d *deviceEntry) bool { return d.UnknownNUMA && usable(d) })) > 0,
 	}
 }
 
 func (b *deviceBook) usable(d *deviceEntry) bool { return d.free || b.reusable[d.ID] }
 
-func (a *attempt) deviceHints(container int) ([]hints, *halt) {
+func (a *attempt) deviceHints(container int) ([]hints, *failure) {
 	var all []hints
 	for _, book := range a.plugins {
 		if container != wholePod {
@@ -52,7 +54,8 @@ func (a *attempt) deviceHints(container int) ([]hints, *halt) {
 	return all, nil
 }
 
-func (a *attempt) pluginHints(book *deviceBook, container int) (hints, *halt) {
+// pluginHints offers the sets of generateDeviceTopologyHints in 1.37.
+func (a *attempt) pluginHints(book *deviceBook, container int) (hints, *failure) {
 	asked := a.amount(container, func(i int) int64 {
 		limit, _ := a.deviceLimit(book, i)
 		return limit
@@ -65,20 +68,20 @@ func (a *attempt) pluginHints(book *deviceBook, container int) (hints, *halt) {
 			return hints{}, doubt(CauseKubeletFault,
 				fmt.Sprintf("the kubelet would crash on a device of %s that the pod holds and the plugin no longer lists", book.resource))
 		}
-		return hints{needs: []need{n}, allowed: func(NodeSet) bool { return n.held == asked }}, nil
+		return hints{needs: []need{n}, allowed: func(nodeSet) bool { return n.held == asked }}, nil
 	}
-	handedOn := book.count(func(d *deviceEntry) bool { return book.reusable[d.ID] && d.Nodes != 0 })
+	handedOn := book.count(func(d *deviceEntry) bool { return book.reusable[d.ID] && d.nodes != 0 })
 	count, tiedTo := handedOn.total()
 	return hints{
 		needs:    []need{a.deviceNeed(book, asked, book.usable)},
 		tiedTo:   tiedTo,
 		obstacle: book.outage,
-		allowed:  func(nodes NodeSet) bool { return handedOn.within(nodes) == count },
+		allowed:  func(nodes nodeSet) bool { return handedOn.within(nodes) == count },
 	}, nil
 }
 
-func (a *attempt) allocateDevices(container int, nodes NodeSet) *halt {
-	var first *halt
+func (a *attempt) allocateDevices(container int, nodes nodeSet) *failure {
+	var first *failure
 	for _, book := range a.plugins {
 		switch stop := a.allocateFromPlugin(book, container, nodes); {
 		case first == nil:
@@ -91,7 +94,7 @@ func (a *attempt) allocateDevices(container int, nodes NodeSet) *halt {
 	return first
 }
 
-func (a *attempt) allocateFromPlugin(book *deviceBook, container int, nodes NodeSet) *halt {
+func (a *attempt) allocateFromPlugin(book *deviceBook, container int, nodes nodeSet) *failure {
 	own := &a.own[container]
 	asked, named := a.deviceLimit(book, container)
 	if named && a.asksPlugin(container, book.resource) {
@@ -103,7 +106,7 @@ func (a *attempt) allocateFromPlugin(book *deviceBook, container int, nodes Node
 			return allocationFailed(cause, []Demand{d}).by(book.outage())
 		}
 		if len(held) == 0 && asked > 0 && !running {
-			devices := map[v1.ResourceName][]string{}
+			devices := map[v1.ResourceName][]nodestate.Device{}
 			maps.Copy(devices, own.Devices)
 			devices[book.resource] = book.take(int(asked), nodes)
 			own.Devices = devices
@@ -124,15 +127,15 @@ func (b *deviceBook) outage() string {
 		return fmt.Sprintf("the device plugin of %s has not registered since the kubelet started", b.resource)
 	case b.plugin == PluginRemoved:
 		return fmt.Sprintf("the device plugin of %s has stopped", b.resource)
-	case b.plugin == PluginStopped || !slices.ContainsFunc(b.devices, func(d deviceEntry) bool { return !d.Unhealthy }):
+	case b.plugin == PluginStopped || !slices.ContainsFunc(b.devices, func(d deviceEntry) bool { return d.healthy }):
 		return fmt.Sprintf("the device plugin of %s has stopped, or has no healthy device", b.resource)
 	}
 	return ""
 }
 
 // objection returns the device manager's error, if it has one.
-func (b *deviceBook) objection(own Assignment, asked int64, running bool) string {
-	held := heldDevices([]Assignment{own}, b.resource)
+func (b *deviceBook) objection(own nodestate.Assignment, asked int64, running bool) string {
+	held := heldDevices([]nodestate.Assignment{own}, b.resource)
 	count := func(keep func(*deviceEntry) bool) int64 { return int64(len(b.where(keep))) }
 	switch {
 	case len(held) > 0 && int64(len(held)) != asked:
@@ -141,34 +144,38 @@ func (b *deviceBook) objection(own Assignment, asked int64, running bool) string
 		return ""
 	case b.plugin == PluginRemoved:
 		return fmt.Sprintf("cannot allocate unregistered device %s", b.resource)
-	case !slices.ContainsFunc(b.devices, func(d deviceEntry) bool { return !d.Unhealthy }):
+	case !slices.ContainsFunc(b.devices, func(d deviceEntry) bool { return d.healthy }):
 		return fmt.Sprintf("no healthy devices present; cannot allocate unhealthy devices %s", b.resource)
 	case len(held) == 0:
 		missing := asked - count(func(d *deviceEntry) bool { return b.reusable[d.ID] })
 		if free := count(func(d *deviceEntry) bool { return d.free }); free < missing {
 			return fmt.Sprintf("requested number of devices unavailable for %s. Requested: %d, Available: %d", b.resource, missing, free)
 		}
-	case count(func(d *deviceEntry) bool { return held[d.ID] && !d.Unhealthy }) < asked:
+	case count(func(d *deviceEntry) bool { return held[d.ID] && d.healthy }) < asked:
 		return fmt.Sprintf("previously allocated devices are no longer healthy; cannot allocate unhealthy devices %s", b.resource)
 	}
 	return ""
 }
 
-// take prefers what init containers hand on, then devices on the given nodes, then any.
-func (b *deviceBook) take(n int, nodes NodeSet) []string {
-	var ids []string
+// take prefers what init containers hand on, then devices on the given nodes, then any, like
+// devicesToAllocate in 1.37. It lists them in the order of the pool.
+func (b *deviceBook) take(n int, nodes nodeSet) []nodestate.Device {
+	taken := map[*deviceEntry]bool{}
 	for _, tier := range []func(*deviceEntry) bool{
 		func(d *deviceEntry) bool { return b.reusable[d.ID] },
-		func(d *deviceEntry) bool { return d.free && d.Nodes&nodes != 0 },
+		func(d *deviceEntry) bool { return d.free && d.nodes&nodes != 0 },
 		func(d *deviceEntry) bool { return d.free },
 	} {
-		if len(ids) == n {
+		if len(taken) == n {
 			break
 		}
-		for _, d := range b.pick(b.where(tier), n-len(ids)) {
-			ids, d.free = append(ids, d.ID), false
+		for _, d := range b.pick(b.where(tier), n-len(taken)) {
+			taken[d], d.free = true, false
 		}
 	}
-	slices.Sort(ids)
-	return ids
+	var devices []nodestate.Device
+	for _, d := range b.where(func(d *deviceEntry) bool { return taken[d] }) {
+		devices = append(devices, nodestate.Device{ID: d.ID, NUMANodes: nodesOf(d.NUMANodes...).ids(), UnknownNUMA: d.UnknownNUMA})
+	}
+	return devices
 }

@@ -6,10 +6,10 @@ import (
 )
 
 // demand states the need beside all that is free, as if it could be met from anywhere.
-func (n need) demand(machine NodeSet) Demand {
+func (n need) demand(machine nodeSet) Demand {
 	d := Demand{Resource: n.resource, Asked: n.asked, Held: n.held, Free: map[int]int64{}, FreeInAll: n.free(machine) + n.loose}
 	for id := range machine.all() {
-		d.Free[id] = n.free(NodesOf(id))
+		d.Free[id] = n.free(nodesOf(id))
 	}
 	if n.guessed {
 		d.Free = nil
@@ -29,10 +29,10 @@ func (m *Managers) alignedDemands(all []hints) []Demand {
 		}
 		for _, n := range h.needs {
 			d := n.demand(m.nodes)
-			d.Width, d.TiedTo = width, h.tiedTo
+			d.Width, d.TiedTo = width, h.tiedTo.ids()
 			if !n.guessed {
-				d.FitsOn, d.WouldFit = h.roomFor(n, width)
-				d.Short = d.FitsOn == 0
+				fitsOn, wouldFit := h.roomFor(n, width)
+				d.FitsOn, d.WouldFit, d.Short = fitsOn.ids(), wouldFit, fitsOn == 0
 			}
 			demands = append(demands, d)
 		}
@@ -41,7 +41,7 @@ func (m *Managers) alignedDemands(all []hints) []Demand {
 }
 
 // roomFor returns where the need fits on so many nodes, and the largest request up to it that some preferred set meets.
-func (h *hints) roomFor(n need, width int) (fitsOn NodeSet, wouldFit int64) {
+func (h *hints) roomFor(n need, width int) (fitsOn nodeSet, wouldFit int64) {
 	var mostFree, mostCapacity perNode // by size of set
 	for nodes := range h.among.subsets() {
 		size := nodes.size()
@@ -70,7 +70,7 @@ func (h *hints) roomFor(n need, width int) (fitsOn NodeSet, wouldFit int64) {
 }
 
 // memoryDemands explains why no set that includes the required nodes can be given.
-func (m *Managers) memoryDemands(h hints, required NodeSet, width int) []Demand {
+func (m *Managers) memoryDemands(h hints, required nodeSet, width int) []Demand {
 	if h.among.narrowest(h.fits) == 0 {
 		// The nodes were chosen without a hint from memory. A smaller request would have had a say.
 		required, width = 0, 0
@@ -79,16 +79,17 @@ func (m *Managers) memoryDemands(h hints, required NodeSet, width int) []Demand 
 	for _, n := range h.needs {
 		d := n.demand(m.nodes)
 		d.Width, d.WouldFit = width, 0
+		var fitsOn nodeSet
 		for nodes := range h.among.subsets() {
 			if nodes.covers(required) && (width == 0 || nodes.size() <= width) && h.allowed(nodes) {
 				free := n.free(nodes)
 				d.WouldFit = max(d.WouldFit, min(free, n.asked))
 				if nodes.size() == width && free >= n.asked {
-					d.FitsOn |= nodes
+					fitsOn |= nodes
 				}
 			}
 		}
-		d.Short = d.WouldFit < d.Asked
+		d.FitsOn, d.Short = fitsOn.ids(), d.WouldFit < d.Asked
 		demands = append(demands, d)
 	}
 	return demands

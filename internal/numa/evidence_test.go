@@ -6,6 +6,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/utils/cpuset"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 func TestEvidence(t *testing.T) {
@@ -17,13 +19,13 @@ func TestEvidence(t *testing.T) {
 	}{
 		{
 			scenario{name: "tied by an init container", policies: "single-numa-node static", pod: "init cpu=2; app cpu=8"}, "app",
-			[]Demand{{Resource: "cpu", Asked: 8, Free: free(6, 8), FreeInAll: 14, Short: true, WouldFit: 6, Width: 1, TiedTo: NodesOf(0)}},
+			[]Demand{{Resource: "cpu", Asked: 8, Free: free(6, 8), FreeInAll: 14, Short: true, WouldFit: 6, Width: 1, TiedTo: []int{0}}},
 		},
 		{
 			scenario{name: "each fits, but apart", policies: "restricted pod static", gpus: "0", pod: "app cpu=8 gpu=1"}, "",
 			[]Demand{
-				{Resource: gpu, Asked: 1, Free: free(1, 0), FreeInAll: 1, WouldFit: 1, Width: 1, FitsOn: NodesOf(0)},
-				{Resource: "cpu", Asked: 8, Free: free(6, 8), FreeInAll: 14, WouldFit: 8, Width: 1, FitsOn: NodesOf(1)},
+				{Resource: gpu, Asked: 1, Free: free(1, 0), FreeInAll: 1, WouldFit: 1, Width: 1, FitsOn: []int{0}},
+				{Resource: "cpu", Asked: 8, Free: free(6, 8), FreeInAll: 14, WouldFit: 8, Width: 1, FitsOn: []int{1}},
 			},
 		},
 		{
@@ -86,17 +88,17 @@ func TestView(t *testing.T) {
 		{
 			ID: 0, FreeCPUs: cpuset.New(2, 3, 4, 5, 6, 7), ReservedCPUs: cpuset.New(0, 1),
 			Memory:  []MemoryView{idlePages, {Resource: v1.ResourceMemory, Free: 7 * gib, Reserved: gib}},
-			Devices: []DeviceView{{Resource: gpu, Device: Device{ID: "g0", Unhealthy: true, Nodes: NodesOf(0)}}},
+			Devices: []DeviceView{{Resource: gpu, Device: nodestate.Device{ID: "g0", Unhealthy: true, NUMANodes: []int{0}}}},
 		},
 		{
 			ID: 1, FreeCPUs: cpuset.New(10, 11, 12, 13, 14, 15), HeldCPUs: []HeldCPUs{{app, cpuset.New(8, 9)}},
 			Memory: []MemoryView{idlePages, {
-				Resource: v1.ResourceMemory, Free: 7 * gib, Used: gib, Blocks: []HeldMemory{{app, MemoryBlock{v1.ResourceMemory, gib, NodesOf(1)}}},
+				Resource: v1.ResourceMemory, Free: 7 * gib, Used: gib, Blocks: []HeldMemory{{app, nodestate.MemoryBlock{Resource: v1.ResourceMemory, Bytes: gib, NUMANodes: []int{1}}}},
 			}},
-			MemoryGroup: NodesOf(1),
-			Devices:     []DeviceView{{Resource: gpu, Device: Device{ID: "g1", Busy: true, Nodes: NodesOf(1)}, Holders: []Holder{app}}},
+			MemoryGroup: []int{1},
+			Devices:     []DeviceView{{Resource: gpu, Device: nodestate.Device{ID: "g1", NUMANodes: []int{1}}, Holders: []Holder{app}}},
 		},
-		{ID: NoNode, Devices: []DeviceView{{Resource: gpu, Device: Device{ID: "g2"}}}},
+		{ID: NoNode, Devices: []DeviceView{{Resource: gpu, Device: nodestate.Device{ID: "g2"}}}},
 	}
 	if diff := cmp.Diff(want, m.View(state), cmp.Transformer("CPUs", cpuset.CPUSet.String)); diff != "" {
 		t.Errorf("view (-want +got):\n%s", diff)

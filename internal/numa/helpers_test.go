@@ -12,6 +12,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/cpuset"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 const (
@@ -28,12 +30,12 @@ func unexpected(cause string) string {
 
 // machineOf has one socket a NUMA node, each with 4 cores of 2 threads in 2 caches, 8 GiB of memory and 2 GiB of huge
 // pages. Node 0 has CPUs 0-7, node 1 has 8-15, and so on.
-func machineOf(nodes int) Machine {
-	var m Machine
+func machineOf(nodes int) nodestate.Machine {
+	var m nodestate.Machine
 	for id := range nodes {
-		m.Nodes = append(m.Nodes, Node{ID: id, Memory: 10 * gib, HugePages: map[v1.ResourceName]int64{pages: 2 * gib}})
+		m.NUMANodes = append(m.NUMANodes, nodestate.NUMANode{ID: id, Memory: 10 * gib, HugePages: map[v1.ResourceName]int64{pages: 2 * gib}})
 		for cpu := id * 8; cpu < id*8+8; cpu++ {
-			m.CPUs = append(m.CPUs, CPU{ID: cpu, Core: cpu % 8 / 2, Socket: id, Node: id, UncoreCache: cpu / 4})
+			m.CPUs = append(m.CPUs, nodestate.CPU{ID: cpu, Core: cpu % 8 / 2, Socket: id, NUMANode: id, UncoreCache: cpu / 4})
 		}
 	}
 	return m
@@ -94,22 +96,22 @@ func requestOf(uid, containers string) Request {
 func gpusOn(places string) []DevicePool {
 	pool := DevicePool{Resource: gpu}
 	for i, place := range places {
-		d := Device{ID: "g" + strconv.Itoa(i), NodesUnknown: place == '?'}
+		d := nodestate.Device{ID: "g" + strconv.Itoa(i), UnknownNUMA: place == '?'}
 		switch place {
 		case '-', '?':
 		case 'x':
-			d.Nodes, d.Unhealthy = NodesOf(0), true
+			d.NUMANodes, d.Unhealthy = []int{0}, true
 		default:
-			d.Nodes = NodesOf(int(place - '0'))
+			d.NUMANodes = []int{int(place - '0')}
 		}
 		pool.Devices = append(pool.Devices, d)
 	}
 	return []DevicePool{pool}
 }
 
-func managersOf(t *testing.T, machine Machine, policies string, b Behaviours) *Managers {
+func managersOf(t *testing.T, machine nodestate.Machine, policies string, b Behaviours) *Managers {
 	t.Helper()
-	m, err := New(machine, policiesOf(policies), b)
+	m, err := New(&machine, policiesOf(policies), b)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -143,14 +145,18 @@ func summary(r Result) string {
 	var containers []string
 	for _, a := range r.Placements {
 		text := a.Container
-		if !a.CPUs.IsEmpty() {
-			text += " cpu=" + a.CPUs.String()
+		if len(a.CPUs) > 0 {
+			text += " cpu=" + cpuset.New(a.CPUs...).String()
 		}
 		for _, block := range a.Memory {
-			text += fmt.Sprintf(" %s=%s@%s", block.Resource, resource.NewQuantity(block.Size, resource.BinarySI), block.Nodes)
+			text += fmt.Sprintf(" %s=%s@%s", block.Resource, resource.NewQuantity(block.Bytes, resource.BinarySI), spanned(block))
 		}
 		for _, name := range slices.Sorted(maps.Keys(a.Devices)) {
-			text += " " + strings.Join(a.Devices[name], ",")
+			var ids []string
+			for _, d := range a.Devices[name] {
+				ids = append(ids, d.ID)
+			}
+			text += " " + strings.Join(ids, ",")
 		}
 		containers = append(containers, text)
 	}

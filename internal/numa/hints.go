@@ -9,7 +9,7 @@ const maxHintNodes = 20
 type need struct {
 	resource       v1.ResourceName
 	asked, held    int64
-	capacity, free func(NodeSet) int64
+	capacity, free func(nodeSet) int64
 	loose          int64 // free, but on no NUMA node
 	guessed        bool  // it is not known where what is free lies
 }
@@ -18,16 +18,16 @@ type need struct {
 // a test, so that most are never looked at.
 type hints struct {
 	needs   []need
-	among   NodeSet            // every set lies within these nodes
-	tiedTo  NodeSet            // for evidence: nodes that init containers force into the set
-	allowed func(NodeSet) bool // the manager's rules other than amounts
+	among   nodeSet            // every set lies within these nodes
+	tiedTo  nodeSet            // for evidence: nodes that init containers force into the set
+	allowed func(nodeSet) bool // the manager's rules other than amounts
 	// obstacle, if set, words what stands in the way besides amounts. It may return "".
 	obstacle func() string
 }
 
-func never(NodeSet) bool { return false }
+func never(nodeSet) bool { return false }
 
-func (h *hints) fits(nodes NodeSet) bool {
+func (h *hints) fits(nodes nodeSet) bool {
 	if !h.allowed(nodes) {
 		return false
 	}
@@ -39,7 +39,7 @@ func (h *hints) fits(nodes NodeSet) bool {
 	return h.couldHold(nodes)
 }
 
-func (h *hints) couldHold(nodes NodeSet) bool {
+func (h *hints) couldHold(nodes nodeSet) bool {
 	for i := range h.needs {
 		if h.needs[i].capacity(nodes) < h.needs[i].asked {
 			return false

@@ -1,6 +1,10 @@
 package numa
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/nodefit/nodefit/nodestate"
+)
 
 // Lacks reports whether the state misses something that the managers give to one of the pod's lasting containers. Init
 // containers tell nothing, since their memory is released.
@@ -11,14 +15,14 @@ func (m *Managers) Lacks(state State, req Request) bool {
 	}
 	if m.behaviours.PodLevelResourceManagers && hasPodLevelResources(req.Pod) {
 		// Which of such a pod's containers get an entry is not modelled.
-		return !slices.ContainsFunc(state.Assignments, func(held Assignment) bool { return held.Pod == req.Pod.UID })
+		return !slices.ContainsFunc(state.Assignments, func(held nodestate.Assignment) bool { return held.Pod == req.Pod.UID })
 	}
 	a := m.newAttempt(req, state.possibilities()[0])
 	for i, own := range a.own {
 		if handsOn(req.Pod, i) {
 			continue
 		}
-		if in.CPU && own.CPUs.IsEmpty() && wholeCPUs(a.requests(i)) > 0 || in.Memory && len(own.Memory) == 0 || a.lacksDevices(state, i) {
+		if in.CPU && len(own.CPUs) == 0 && wholeCPUs(a.requests(i)) > 0 || in.Memory && len(own.Memory) == 0 || a.lacksDevices(state, i) {
 			return true
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"strconv"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 const (
@@ -26,7 +28,7 @@ const (
 type Managers struct {
 	policies   Policies
 	behaviours Behaviours
-	nodes      NodeSet
+	nodes      nodeSet
 	distances  map[int][]int // nil unless closer nodes are preferred
 
 	cpus         *cpuLayout
@@ -36,10 +38,13 @@ type Managers struct {
 	memory map[v1.ResourceName]*memoryKind
 }
 
-// New checks the policies against the machine, as a kubelet does when it starts. The machine may be empty if every
+// New checks the policies against the machine, as a kubelet does when it starts. The machine may be nil if every
 // policy is none.
-func New(machine Machine, policies Policies, behaviours Behaviours) (*Managers, error) {
-	nodes, err := machine.nodeSet()
+func New(machine *nodestate.Machine, policies Policies, behaviours Behaviours) (*Managers, error) {
+	if machine == nil {
+		machine = &nodestate.Machine{}
+	}
+	nodes, err := nodesIn(machine)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +61,7 @@ func New(machine Machine, policies Policies, behaviours Behaviours) (*Managers, 
 	return m, nil
 }
 
-func (m *Managers) configureTopology(machine Machine) error {
+func (m *Managers) configureTopology(machine *nodestate.Machine) error {
 	p := &m.policies
 	switch {
 	case !p.aligns():
@@ -84,8 +89,8 @@ func (m *Managers) configureTopology(machine Machine) error {
 		return err
 	}
 	m.distances = map[int][]int{}
-	highest := slices.Max(m.nodes.IDs())
-	for _, node := range machine.Nodes {
+	highest := slices.Max(m.nodes.ids())
+	for _, node := range machine.NUMANodes {
 		if len(node.Distances) <= highest {
 			return fmt.Errorf("option %s needs the distance from NUMA node %d to node %d", optionClosest, node.ID, highest)
 		}
@@ -158,7 +163,7 @@ func (m *Managers) reserveCPUs() error {
 	return nil
 }
 
-func (m *Managers) configureMemory(machine Machine) error {
+func (m *Managers) configureMemory(machine *nodestate.Machine) error {
 	switch m.policies.MemoryPolicy {
 	case "", memoryNone:
 		return nil
@@ -167,12 +172,12 @@ func (m *Managers) configureMemory(machine Machine) error {
 		return fmt.Errorf("unknown policy %q", m.policies.MemoryPolicy)
 	}
 	for _, id := range slices.Sorted(maps.Keys(m.policies.ReservedMemory)) {
-		if m.nodes&NodesOf(id) == 0 {
+		if m.nodes&nodesOf(id) == 0 {
 			return fmt.Errorf("reservedMemory names NUMA node %d, which the machine does not have", id)
 		}
 	}
 	m.memory = map[v1.ResourceName]*memoryKind{}
-	for _, node := range machine.Nodes {
+	for _, node := range machine.NUMANodes {
 		if err := m.addNodeMemory(node); err != nil {
 			return err
 		}
@@ -183,7 +188,7 @@ func (m *Managers) configureMemory(machine Machine) error {
 	return nil
 }
 
-func (m *Managers) addNodeMemory(node Node) error {
+func (m *Managers) addNodeMemory(node nodestate.NUMANode) error {
 	sizes := map[v1.ResourceName]int64{v1.ResourceMemory: node.Memory}
 	for name, size := range node.HugePages {
 		sizes[name] = size
@@ -199,7 +204,7 @@ func (m *Managers) addNodeMemory(node Node) error {
 			m.memory[name] = &memoryKind{}
 		}
 		kind := m.memory[name]
-		kind.nodes |= NodesOf(node.ID)
+		kind.nodes |= nodesOf(node.ID)
 		kind.reserved[node.ID], kind.allocatable[node.ID] = reserved, sizes[name]-reserved
 	}
 	return nil

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // memoryBook is the memory manager's state during an attempt.
@@ -17,21 +19,21 @@ type memoryBook struct {
 
 type memoryPlace struct {
 	resource v1.ResourceName
-	nodes    NodeSet
+	nodes    nodeSet
 }
 
 // memoryRequest holds bytes of memory and of each size of huge page.
 type memoryRequest map[v1.ResourceName]int64
 
-func (a *attempt) openMemoryBook() *halt {
+func (a *attempt) openMemoryBook() *failure {
 	if a.nodes.size() > maxHintNodes {
 		return tooManyNodes(a.nodes)
 	}
 	for _, held := range a.before.assignments {
 		for _, block := range held.Memory {
-			if kind := a.memory[block.Resource]; kind == nil || block.Nodes == 0 || !kind.nodes.covers(block.Nodes) {
+			if kind := a.memory[block.Resource]; kind == nil || spanned(block) == 0 || !kind.nodes.covers(spanned(block)) {
 				return doubt(CauseInconsistentState, fmt.Sprintf("container %q of pod %q holds %q on NUMA nodes %q, which the machine does not have",
-					held.Container, held.Pod, block.Resource, block.Nodes))
+					held.Container, held.Pod, block.Resource, spanned(block)))
 			}
 		}
 	}
@@ -76,7 +78,8 @@ func (a *attempt) podMemoryRequest() (memoryRequest, bool) {
 }
 
 // memoryHints gives none when the request fits nowhere, so that the topology manager lets it by and allocation fails.
-func (a *attempt) memoryHints(container int) ([]hints, *halt) {
+// It follows calculateHints in 1.37.
+func (a *attempt) memoryHints(container int) ([]hints, *failure) {
 	if a.memoryBook == nil {
 		return nil, nil
 	}
@@ -97,33 +100,34 @@ func (a *attempt) memoryHints(container int) ([]hints, *halt) {
 }
 
 // heldMemoryHints prefers exactly the nodes of the blocks, provided that they are what is asked for.
-func heldMemoryHints(blocks []MemoryBlock, request memoryRequest) []hints {
+func heldMemoryHints(blocks []nodestate.MemoryBlock, request memoryRequest) []hints {
 	if len(blocks) != len(request) {
 		return nil
 	}
 	var all []hints
 	for _, block := range blocks {
-		if size, asked := request[block.Resource]; !asked || size != block.Size {
+		if size, asked := request[block.Resource]; !asked || size != block.Bytes {
 			return nil
 		}
+		span := spanned(block)
 		// Less than any request, even one for nothing, unless the set has all the block's nodes.
-		capacity := func(nodes NodeSet) int64 {
-			if nodes.covers(block.Nodes) {
-				return block.Size
+		capacity := func(nodes nodeSet) int64 {
+			if nodes.covers(span) {
+				return block.Bytes
 			}
 			return -1
 		}
-		free := func(nodes NodeSet) int64 { return max(capacity(nodes), 0) }
+		free := func(nodes nodeSet) int64 { return max(capacity(nodes), 0) }
 		all = append(all, hints{
-			needs:   []need{{resource: block.Resource, asked: block.Size, held: block.Size, capacity: capacity, free: free}},
-			among:   block.Nodes,
-			allowed: func(nodes NodeSet) bool { return nodes == block.Nodes },
+			needs:   []need{{resource: block.Resource, asked: block.Bytes, held: block.Bytes, capacity: capacity, free: free}},
+			among:   span,
+			allowed: func(nodes nodeSet) bool { return nodes == span },
 		})
 	}
 	return all
 }
 
-func (a *attempt) freeMemoryHints(request memoryRequest) (hints, *halt) {
+func (a *attempt) freeMemoryHints(request memoryRequest) (hints, *failure) {
 	book := a.memoryBook
 	h := hints{among: a.nodes, allowed: book.accounts.groupRule()}
 	for _, name := range slices.Sorted(maps.Keys(request)) {
@@ -134,7 +138,7 @@ func (a *attempt) freeMemoryHints(request memoryRequest) (hints, *halt) {
 		free := book.accounts.free(name, kind)
 		n := need{resource: name, asked: request[name], capacity: kind.allocatable.within, free: free.within}
 		if len(book.reusable) > 0 {
-			n.free = func(nodes NodeSet) int64 { return free.within(nodes) + book.reusable[memoryPlace{name, nodes}] }
+			n.free = func(nodes nodeSet) int64 { return free.within(nodes) + book.reusable[memoryPlace{name, nodes}] }
 		}
 		h.needs = append(h.needs, n)
 	}
@@ -142,7 +146,8 @@ func (a *attempt) freeMemoryHints(request memoryRequest) (hints, *halt) {
 	return h, nil
 }
 
-func (a *attempt) allocateMemory(container int, chosen affinity) *halt {
+// allocateMemory follows the memory manager's staticPolicy.Allocate in 1.37.
+func (a *attempt) allocateMemory(container int, chosen affinity) *failure {
 	book, own := a.memoryBook, &a.own[container]
 	if book == nil {
 		return nil
@@ -160,10 +165,10 @@ func (a *attempt) allocateMemory(container int, chosen affinity) *halt {
 		return stop
 	}
 	for _, name := range slices.Sorted(maps.Keys(request)) {
-		block := MemoryBlock{Resource: name, Size: request[name], Nodes: nodes}
-		own.Memory = append(own.Memory, block)
+		block := nodestate.MemoryBlock{Resource: name, Bytes: request[name], NUMANodes: nodes.ids()}
+		own.Memory = append(slices.Clip(own.Memory), block)
 		a.takeOverFromInit(container, block)
-		block.Size = max(block.Size-book.reusable[memoryPlace{name, nodes}], 0)
+		block.Bytes = max(block.Bytes-book.reusable[memoryPlace{name, nodes}], 0)
 		book.accounts.charge(block, a.memory[name])
 	}
 	book.noteReusable(own.Memory, handsOn(a.req.Pod, container))
@@ -171,12 +176,12 @@ func (a *attempt) allocateMemory(container int, chosen affinity) *halt {
 }
 
 // placeMemory uses the topology manager's nodes if they have room, and otherwise the narrowest set that includes them.
-func (a *attempt) placeMemory(request memoryRequest, chosen affinity) (NodeSet, *halt) {
+func (a *attempt) placeMemory(request memoryRequest, chosen affinity) (nodeSet, *failure) {
 	h, stop := a.freeMemoryHints(request)
 	if stop != nil {
 		return 0, stop
 	}
-	fail := func(cause string, width int) (NodeSet, *halt) {
+	fail := func(cause string, width int) (nodeSet, *failure) {
 		return 0, memoryFailure(cause, a.memoryDemands(h, chosen.nodes, width)).by(h.obstacle())
 	}
 	if chosen.nodes != 0 && a.hasRoom(request, chosen.nodes) {
@@ -186,7 +191,7 @@ func (a *attempt) placeMemory(request memoryRequest, chosen affinity) (NodeSet, 
 		}
 		return chosen.nodes, nil
 	}
-	nodes := h.among.narrowest(func(nodes NodeSet) bool { return nodes.covers(chosen.nodes) && h.fits(nodes) })
+	nodes := h.among.narrowest(func(nodes nodeSet) bool { return nodes.covers(chosen.nodes) && h.fits(nodes) })
 	switch {
 	case chosen.nodes == 0 && (nodes == 0 || len(request) == 0):
 		return fail("failed to get the default NUMA affinity, no NUMA nodes with enough memory is available", 0)
@@ -201,7 +206,7 @@ func (a *attempt) placeMemory(request memoryRequest, chosen affinity) (NodeSet, 
 }
 
 // hasRoom does not count what init containers hand on.
-func (a *attempt) hasRoom(request memoryRequest, nodes NodeSet) bool {
+func (a *attempt) hasRoom(request memoryRequest, nodes nodeSet) bool {
 	for name, size := range request {
 		if a.memoryBook.accounts.free(name, a.memory[name]).within(nodes) < size {
 			return false
@@ -211,7 +216,7 @@ func (a *attempt) hasRoom(request memoryRequest, nodes NodeSet) bool {
 }
 
 // unreadableMemory refuses a request such as 1.1Gi, and offers the whole number of bytes below it.
-func (a *attempt) unreadableMemory(container int) *halt {
+func (a *attempt) unreadableMemory(container int) *failure {
 	var demands []Demand
 	requests := a.requests(container)
 	for _, name := range slices.Sorted(maps.Keys(requests)) {
@@ -227,33 +232,33 @@ func (a *attempt) unreadableMemory(container int) *halt {
 		by("the memory manager cannot read a request written with a fraction, such as 1.1Gi; write it in whole Mi")
 }
 
-func memoryFailure(cause string, demands []Demand) *halt {
+func memoryFailure(cause string, demands []Demand) *failure {
 	return allocationFailed("[memorymanager] "+cause, demands)
 }
 
-func (b *memoryBook) noteReusable(blocks []MemoryBlock, handedOn bool) {
+func (b *memoryBook) noteReusable(blocks []nodestate.MemoryBlock, handedOn bool) {
 	for _, block := range blocks {
-		place := memoryPlace{block.Resource, block.Nodes}
+		place := memoryPlace{block.Resource, spanned(block)}
 		if handedOn {
-			b.reusable[place] = max(b.reusable[place], block.Size)
+			b.reusable[place] = max(b.reusable[place], block.Bytes)
 		} else if left, found := b.reusable[place]; found {
-			b.reusable[place] = max(left-block.Size, 0)
+			b.reusable[place] = max(left-block.Bytes, 0)
 		}
 	}
 }
 
 // takeOverFromInit shrinks earlier init containers' blocks by what the new block reuses, so that no byte is held twice.
-func (a *attempt) takeOverFromInit(container int, block MemoryBlock) {
+func (a *attempt) takeOverFromInit(container int, block nodestate.MemoryBlock) {
 	for i := range container {
 		if !handsOn(a.req.Pod, i) {
 			continue
 		}
 		blocks := slices.Clone(a.own[i].Memory)
 		for j, earlier := range blocks {
-			if earlier.Resource == block.Resource && earlier.Nodes == block.Nodes {
-				part := min(earlier.Size, block.Size)
-				blocks[j].Size -= part
-				block.Size -= part
+			if earlier.Resource == block.Resource && spanned(earlier) == spanned(block) {
+				part := min(earlier.Bytes, block.Bytes)
+				blocks[j].Bytes -= part
+				block.Bytes -= part
 			}
 		}
 		a.own[i].Memory = blocks

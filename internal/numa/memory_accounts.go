@@ -5,18 +5,20 @@ import (
 	"maps"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // memoryKind is what the machine has of ordinary memory, or of one size of huge page.
 type memoryKind struct {
-	nodes                 NodeSet // those that know this kind at all
+	nodes                 nodeSet // those that know this kind at all
 	reserved, allocatable perNode
 }
 
 // accounts are the memory manager's books, by NUMA node. A missing entry is an unused node.
-type accounts map[int]MemoryAccount
+type accounts map[int]nodestate.MemoryAccount
 
-func cloneAccounts(from map[int]MemoryAccount) accounts {
+func cloneAccounts(from map[int]nodestate.MemoryAccount) accounts {
 	clone := maps.Clone(from)
 	for id, account := range clone {
 		account.Used = maps.Clone(account.Used)
@@ -41,10 +43,12 @@ func (m *Managers) accountsOf(h holdings) accounts {
 	return books
 }
 
+func spanned(block nodestate.MemoryBlock) nodeSet { return nodesOf(block.NUMANodes...) }
+
 // charge fills the block's nodes from the lowest up, and makes them one group.
-func (books accounts) charge(block MemoryBlock, kind *memoryKind) {
-	rest := block.Size
-	for id := range block.Nodes.all() {
+func (books accounts) charge(block nodestate.MemoryBlock, kind *memoryKind) {
+	rest := block.Bytes
+	for id := range spanned(block).all() {
 		account := books[id]
 		if account.Used == nil {
 			account.Used = map[v1.ResourceName]int64{}
@@ -52,15 +56,15 @@ func (books accounts) charge(block MemoryBlock, kind *memoryKind) {
 		part := max(min(rest, kind.allocatable[id]-account.Used[block.Resource]), 0)
 		account.Used[block.Resource] += part
 		account.Blocks++
-		account.Group = block.Nodes
+		account.Group = spanned(block).ids()
 		books[id], rest = account, rest-part
 	}
 }
 
 // release empties the block's nodes from the lowest up, whichever of them it was charged to.
-func (books accounts) release(block MemoryBlock) {
-	rest := block.Size
-	for id := range block.Nodes.all() {
+func (books accounts) release(block nodestate.MemoryBlock) {
+	rest := block.Bytes
+	for id := range spanned(block).all() {
 		account, open := books[id]
 		if !open {
 			continue
@@ -70,7 +74,7 @@ func (books accounts) release(block MemoryBlock) {
 			rest -= part
 		}
 		if account.Blocks--; account.Blocks == 0 {
-			account.Group = NodesOf(id)
+			account.Group = []int{id}
 		}
 		books[id] = account
 	}
@@ -85,15 +89,15 @@ func (books accounts) free(name v1.ResourceName, kind *memoryKind) *perNode {
 }
 
 // groupRule tests the rule on spanning: a NUMA node in use can only be used again with the very same nodes.
-func (books accounts) groupRule() func(NodeSet) bool {
-	var inUse NodeSet
-	var groups [maxNodes]NodeSet
+func (books accounts) groupRule() func(nodeSet) bool {
+	var inUse nodeSet
+	var groups [maxNodes]nodeSet
 	for id, account := range books {
-		if one := NodesOf(id); one != 0 && account.Blocks > 0 {
-			inUse, groups[id] = inUse|one, account.Group
+		if one := nodesOf(id); one != 0 && account.Blocks > 0 {
+			inUse, groups[id] = inUse|one, nodesOf(account.Group...)
 		}
 	}
-	return func(nodes NodeSet) bool {
+	return func(nodes nodeSet) bool {
 		for id := range (nodes & inUse).all() {
 			if groups[id] != nodes {
 				return false
@@ -105,15 +109,15 @@ func (books accounts) groupRule() func(NodeSet) bool {
 
 // groupObstacle words the rule on spanning, if it forbids the narrowest set that has room.
 func (books accounts) groupObstacle(h hints) string {
-	h.allowed = func(NodeSet) bool { return true }
+	h.allowed = func(nodeSet) bool { return true }
 	wanted := h.among.narrowest(h.fits)
 	for id := range wanted.all() {
-		switch account := books[id]; {
-		case account.Blocks == 0 || account.Group == wanted:
-		case account.Group.size() == 1:
+		switch group := nodesOf(books[id].Group...); {
+		case books[id].Blocks == 0 || group == wanted:
+		case group.size() == 1:
 			return fmt.Sprintf("NUMA node %d holds memory pinned to it alone, so no memory may span nodes %s", id, wanted)
 		default:
-			return fmt.Sprintf("NUMA node %d holds memory that spans nodes %s, so more memory there must span the same nodes", id, account.Group)
+			return fmt.Sprintf("NUMA node %d holds memory that spans nodes %s, so more memory there must span the same nodes", id, group)
 		}
 	}
 	return ""

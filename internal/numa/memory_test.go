@@ -1,6 +1,10 @@
 package numa
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/nodefit/nodefit/nodestate"
+)
 
 func TestMemory(t *testing.T) {
 	failed := func(cause string) string { return unexpected("[memorymanager] " + cause) }
@@ -47,7 +51,7 @@ func TestMemory(t *testing.T) {
 		},
 		{
 			name: "released memory is free again", policies: "Static", earlier: []string{"app memory=15Gi"}, pod: "app", want: "app memory=1Gi@0",
-			adjust: func(s *State, _ *Request) { *s = s.Without(func(Assignment) bool { return true }) },
+			adjust: func(s *State, _ *Request) { *s = s.Without(func(nodestate.Assignment) bool { return true }) },
 		},
 		{
 			name: "accounts follow from assignments", policies: "Static", earlier: []string{"app memory=9Gi"}, pod: "app memory=7Gi", want: noRoom,
@@ -55,7 +59,7 @@ func TestMemory(t *testing.T) {
 		},
 		{
 			name: "checkpoint of another machine", policies: "Static", earlier: []string{"app"}, pod: "app",
-			adjust: func(s *State, _ *Request) { s.Assignments[0].Memory[0].Nodes = NodesOf(5) },
+			adjust: func(s *State, _ *Request) { s.Assignments[0].Memory[0].NUMANodes = []int{5} },
 			want:   `InconsistentState: container "app" of pod "p0" holds "memory" on NUMA nodes "5", which the machine does not have`,
 		},
 	})

@@ -2,11 +2,12 @@ package numa
 
 // affinity is the topology manager's choice for a container. No nodes means no constraint.
 type affinity struct {
-	nodes     NodeSet
+	nodes     nodeSet
 	preferred bool
 }
 
-// merge finds the affinity that the kubelet reaches by trying every combination of one set from each resource.
+// merge finds the affinity that the kubelet reaches by trying every combination of one set from each resource,
+// in HintMerger.Merge of 1.37.
 func (m *Managers) merge(all []hints) affinity {
 	nodes := m.nodes
 	if len(all) > 0 {
@@ -22,7 +23,7 @@ func (m *Managers) merge(all []hints) affinity {
 }
 
 // agreed returns the best set that every resource prefers, which is empty if there is none.
-func (m *Managers) agreed(all []hints) NodeSet {
+func (m *Managers) agreed(all []hints) nodeSet {
 	width, common := all[0].width(), all[0].among
 	if width > 1 && m.policies.TopologyPolicy == topologySingleNode {
 		return 0
@@ -33,7 +34,7 @@ func (m *Managers) agreed(all []hints) NodeSet {
 		}
 		common &= h.among
 	}
-	var best NodeSet
+	var best nodeSet
 	for nodes := range common.subsets() {
 		if nodes.size() == width && (best == 0 || m.closer(nodes, best)) && fitsAll(all, nodes) {
 			if best = nodes; m.distances == nil {
@@ -44,7 +45,7 @@ func (m *Managers) agreed(all []hints) NodeSet {
 	return best
 }
 
-func fitsAll(all []hints, nodes NodeSet) bool {
+func fitsAll(all []hints, nodes nodeSet) bool {
 	for i := range all {
 		if !all[i].fits(nodes) {
 			return false
@@ -55,7 +56,7 @@ func fitsAll(all []hints, nodes NodeSet) bool {
 
 // compromise picks among all intersections of one set from each resource. It aims for the width that the most
 // demanding resource needs as things stand, and failing that comes as near as it can, from below first.
-func (m *Managers) compromise(all []hints) NodeSet {
+func (m *Managers) compromise(all []hints) nodeSet {
 	common, aim := m.nodes, 0
 	var possible []hints
 	for _, h := range all {
@@ -67,14 +68,14 @@ func (m *Managers) compromise(all []hints) NodeSet {
 	if len(possible) == 0 {
 		return m.nodes
 	}
-	miss := func(nodes NodeSet) int {
+	miss := func(nodes nodeSet) int {
 		if nodes.size() > aim {
 			return nodes.size()
 		}
 		return aim - nodes.size()
 	}
 	reachable := intersections(possible, common)
-	best, index := NodeSet(0), 0
+	best, index := nodeSet(0), 0
 	for nodes := range common.subsets() {
 		index++
 		if reachable[index] != 0 && (best == 0 || miss(nodes) < miss(best) || miss(nodes) == miss(best) && m.closer(nodes, best)) {
@@ -91,7 +92,7 @@ func (m *Managers) compromise(all []hints) NodeSet {
 //
 // Two sets both cover s exactly when their intersection does. So multiplying the counts of supersets, and undoing the
 // summation, counts the pairs with each intersection in n·2ⁿ steps rather than 4ⁿ.
-func intersections(all []hints, common NodeSet) []int64 {
+func intersections(all []hints, common nodeSet) []int64 {
 	reachable := make([]int64, 1<<common.size())
 	reachable[len(reachable)-1] = 1
 	offered := make([]int64, len(reachable))
@@ -128,11 +129,11 @@ func addSupersets(table []int64, sign int64) {
 }
 
 // closer compares two sets of one size. It is false unless prefer-closest-numa-nodes is on.
-func (m *Managers) closer(a, b NodeSet) bool {
+func (m *Managers) closer(a, b nodeSet) bool {
 	return m.distances != nil && m.span(a) < m.span(b)
 }
 
-func (m *Managers) span(nodes NodeSet) int {
+func (m *Managers) span(nodes nodeSet) int {
 	sum := 0
 	for from := range nodes.all() {
 		row := m.distances[from]

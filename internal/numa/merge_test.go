@@ -26,23 +26,23 @@ func TestTopology(t *testing.T) {
 func TestClosestNodes(t *testing.T) {
 	machine := machineOf(3)
 	for id, row := range [][]int{{10, 30, 12}, {30, 10, 20}, {12, 20, 10}} {
-		machine.Nodes[id].Distances = row
+		machine.NUMANodes[id].Distances = row
 	}
-	for policies, want := range map[string]NodeSet{"restricted static": NodesOf(0, 1), "restricted static " + optionClosest: NodesOf(0, 2)} {
+	for policies, want := range map[string]nodeSet{"restricted static": nodesOf(0, 1), "restricted static " + optionClosest: nodesOf(0, 2)} {
 		result := managersOf(t, machine, policies, Behaviours{}).Admit(State{}, requestOf("new", "app cpu=10"))
-		if got := result.Placements[0].Affinity; got != want {
+		if got := nodesOf(result.Placements[0].NUMANodes...); got != want {
 			t.Errorf("%s: affinity %s, want %s", policies, got, want)
 		}
 	}
 }
 
 func TestIntersectionsMatchEveryCombination(t *testing.T) {
-	random, common := rand.New(rand.NewPCG(1, 2)), NodesOf(0, 2, 3, 6)
+	random, common := rand.New(rand.NewPCG(1, 2)), nodesOf(0, 2, 3, 6)
 	for range 200 {
 		var all []hints
-		want := map[NodeSet]bool{common: true}
+		want := map[nodeSet]bool{common: true}
 		for range 1 + random.IntN(3) {
-			among, offered, next := common|NodesOf(random.IntN(8)), map[NodeSet]bool{}, map[NodeSet]bool{}
+			among, offered, next := common|nodesOf(random.IntN(8)), map[nodeSet]bool{}, map[nodeSet]bool{}
 			for nodes := range among.subsets() {
 				if offered[nodes] = random.IntN(6) == 0; offered[nodes] {
 					for earlier := range want {
@@ -50,8 +50,8 @@ func TestIntersectionsMatchEveryCombination(t *testing.T) {
 					}
 				}
 			}
-			nothing := func(NodeSet) int64 { return 0 }
-			all = append(all, hints{needs: []need{{capacity: nothing, free: nothing}}, among: among, allowed: func(s NodeSet) bool { return offered[s] }})
+			nothing := func(nodeSet) int64 { return 0 }
+			all = append(all, hints{needs: []need{{capacity: nothing, free: nothing}}, among: among, allowed: func(s nodeSet) bool { return offered[s] }})
 			want = next
 		}
 		got := intersections(all, common)

@@ -11,13 +11,13 @@ import (
 // maxNodes is the width of the kubelet's own NUMA masks.
 const maxNodes = 64
 
-// NodeSet is a set of NUMA nodes: bit n stands for node n.
-type NodeSet uint64
+// nodeSet is a set of NUMA nodes: bit n stands for node n.
+type nodeSet uint64
 
-// NodesOf returns the set of the given nodes, leaving out IDs that are not 0 to 63, such as the -1 that the device
+// nodesOf returns the set of the given nodes, leaving out IDs that are not 0 to 63, such as the -1 that the device
 // checkpoint writes for "no NUMA node".
-func NodesOf(ids ...int) NodeSet {
-	var s NodeSet
+func nodesOf(ids ...int) nodeSet {
+	var s nodeSet
 	for _, id := range ids {
 		if id >= 0 && id < maxNodes {
 			s |= 1 << id
@@ -26,17 +26,17 @@ func NodesOf(ids ...int) NodeSet {
 	return s
 }
 
-// IDs lists the nodes in rising order.
-func (s NodeSet) IDs() []int { return slices.Collect(s.all()) }
+// ids lists the nodes in rising order.
+func (s nodeSet) ids() []int { return slices.Collect(s.all()) }
 
 // String prints the set as Linux does, such as "0-1,4".
-func (s NodeSet) String() string { return cpuset.New(s.IDs()...).String() }
+func (s nodeSet) String() string { return cpuset.New(s.ids()...).String() }
 
-func (s NodeSet) size() int { return bits.OnesCount64(uint64(s)) }
+func (s nodeSet) size() int { return bits.OnesCount64(uint64(s)) }
 
-func (s NodeSet) covers(other NodeSet) bool { return other&^s == 0 }
+func (s nodeSet) covers(other nodeSet) bool { return other&^s == 0 }
 
-func (s NodeSet) all() iter.Seq[int] {
+func (s nodeSet) all() iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for rest := uint64(s); rest != 0 && yield(bits.TrailingZeros64(rest)); {
 			rest &= rest - 1
@@ -45,8 +45,8 @@ func (s NodeSet) all() iter.Seq[int] {
 }
 
 // subsets yields the subsets that are not empty in rising numeric order, so the nth has the packed form n.
-func (s NodeSet) subsets() iter.Seq[NodeSet] {
-	return func(yield func(NodeSet) bool) {
+func (s nodeSet) subsets() iter.Seq[nodeSet] {
+	return func(yield func(nodeSet) bool) {
 		for sub := -s & s; sub != 0 && yield(sub); {
 			sub = (sub - s) & s
 		}
@@ -55,8 +55,8 @@ func (s NodeSet) subsets() iter.Seq[NodeSet] {
 
 // narrowest returns the subset with the fewest nodes, and then the lowest, that passes the test. It is empty if none
 // does.
-func (s NodeSet) narrowest(passes func(NodeSet) bool) NodeSet {
-	var best NodeSet
+func (s nodeSet) narrowest(passes func(nodeSet) bool) nodeSet {
+	var best nodeSet
 	for sub := range s.subsets() {
 		if (best == 0 || sub.size() < best.size()) && passes(sub) {
 			if best = sub; best.size() == 1 {
@@ -68,7 +68,7 @@ func (s NodeSet) narrowest(passes func(NodeSet) bool) NodeSet {
 }
 
 // pack numbers the members of s from 0 and returns those that are in sub, as a table index.
-func (s NodeSet) pack(sub NodeSet) int {
+func (s nodeSet) pack(sub nodeSet) int {
 	index, bit := 0, 1
 	for id := range s.all() {
 		if sub&(1<<id) != 0 {
@@ -82,7 +82,7 @@ func (s NodeSet) pack(sub NodeSet) int {
 // perNode is an amount on each NUMA node.
 type perNode [maxNodes]int64
 
-func (p *perNode) within(nodes NodeSet) int64 {
+func (p *perNode) within(nodes nodeSet) int64 {
 	var sum int64
 	for id := range nodes.all() {
 		sum += p[id]

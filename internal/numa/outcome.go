@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // placeMatters is false where the managers refuse by numbers alone, as best effort does with devices and most CPUs.
@@ -37,8 +39,8 @@ func (s *search) result() Result {
 	if result.PlacementVaries {
 		result.State.guessed = s.firstGuessed()
 		// How many of an init container's CPUs are reused depends on where the next container lands.
-		result.State.cpuCountVaries = s.state.cpuCountVaries || slices.ContainsFunc(s.placements, func(a Assignment) bool {
-			return !a.CPUs.IsEmpty() && isTransient(s.req.Pod, a.Container)
+		result.State.cpuCountVaries = s.state.cpuCountVaries || slices.ContainsFunc(s.placements, func(a nodestate.Assignment) bool {
+			return len(a.CPUs) > 0 && isTransient(s.req.Pod, a.Container)
 		})
 	}
 	return result

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // The reasons that the managers give.
@@ -35,7 +37,7 @@ type Result struct {
 	Undetermined *Undetermined
 	// Placements says what an admitted pod's containers are given, init containers first. Containers that get nothing
 	// are left out. Device IDs are one choice among equals.
-	Placements []Assignment
+	Placements []nodestate.Assignment
 	// PlacementVaries means that the pod is admitted in any case, but may land on other NUMA nodes.
 	PlacementVaries bool
 	// State is the state afterwards. A refused pod holds nothing in it, unless only its resize was refused.
@@ -53,7 +55,7 @@ type Refusal struct {
 	// same NUMA nodes as the rest.
 	Demands []Demand
 	// Earlier is what the pod's containers before that one were given.
-	Earlier []Assignment
+	Earlier []nodestate.Assignment
 	// Rule says which setting or circumstance refuses the pod, other than the topology policy or a plain shortage.
 	Rule string
 	// Bug describes the kubelet's fault, if the refusal comes from one.
@@ -75,9 +77,9 @@ type Demand struct {
 	// Width is how many NUMA nodes the topology policy lets the request span, and 0 if it sets no limit.
 	Width int
 	// FitsOn are the NUMA nodes of all placements of that width which meet the request.
-	FitsOn NodeSet
+	FitsOn []int
 	// TiedTo are NUMA nodes that the placement had to include, to reuse what init containers were given there.
-	TiedTo NodeSet
+	TiedTo []int
 	// Held is what the container has from an earlier admission.
 	Held int64
 }
@@ -113,31 +115,31 @@ func (u *Undetermined) Refused() bool {
 	return len(u.Refusals) > 0 && (u.AlwaysRefused || u.RefusedByCount)
 }
 
-// halt ends an attempt early. One of its fields is set.
-type halt struct {
+// failure is why an attempt did not admit the pod. One of its fields is set.
+type failure struct {
 	refusal *Refusal
 	doubt   *Undetermined
 }
 
-func refuse(reason, message string, demands []Demand) *halt {
-	return &halt{refusal: &Refusal{Reason: reason, Message: message, Demands: demands}}
+func refuse(reason, message string, demands []Demand) *failure {
+	return &failure{refusal: &Refusal{Reason: reason, Message: message, Demands: demands}}
 }
 
 // by names the rule behind a refusal.
-func (h *halt) by(rule string) *halt {
-	h.refusal.Rule = rule
-	return h
+func (f *failure) by(rule string) *failure {
+	f.refusal.Rule = rule
+	return f
 }
 
 // allocationFailed is the kubelet's wording for a manager's error that has no reason of its own.
-func allocationFailed(cause string, demands []Demand) *halt {
+func allocationFailed(cause string, demands []Demand) *failure {
 	return refuse(ReasonUnexpected, "Allocate failed due to "+cause+", which is unexpected", demands)
 }
 
-func doubt(cause Cause, detail string) *halt {
-	return &halt{doubt: &Undetermined{Cause: cause, Detail: detail}}
+func doubt(cause Cause, detail string) *failure {
+	return &failure{doubt: &Undetermined{Cause: cause, Detail: detail}}
 }
 
-func tooManyNodes(nodes NodeSet) *halt {
+func tooManyNodes(nodes nodeSet) *failure {
 	return doubt(CauseNotModelled, fmt.Sprintf("hints over %d NUMA nodes are not modelled; the limit is %d", nodes.size(), maxHintNodes))
 }

@@ -5,8 +5,9 @@ import (
 	"strconv"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/cpuset"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // State is what the managers have to give and have given. Fill in the first one from the checkpoints, and get later
@@ -14,11 +15,11 @@ import (
 type State struct {
 	Devices []DevicePool
 	// Assignments has at most one entry for each container.
-	Assignments []Assignment
+	Assignments []nodestate.Assignment
 	// Memory is the memory checkpoint's machine state, by NUMA node. It counts dead pods too, so put their assignments
 	// in and drop them with Without. If nil it is worked out from Assignments, which is exact unless blocks on one NUMA
 	// node span different sets of nodes.
-	Memory map[int]MemoryAccount
+	Memory map[int]nodestate.MemoryAccount
 	// SharedCPUs is the CPU checkpoint's defaultCpuSet, and may be left empty. It matters only if an assignment names one
 	// of them too: where cores differ in their number of threads, the kubelet can give a CPU twice and then release it.
 	SharedCPUs cpuset.CPUSet
@@ -37,37 +38,12 @@ type State struct {
 
 // holdings is the part of a state that admission changes.
 type holdings struct {
-	assignments []Assignment
-	memory      map[int]MemoryAccount
+	assignments []nodestate.Assignment
+	memory      map[int]nodestate.MemoryAccount
 	sharedCPUs  cpuset.CPUSet
 }
 
-// Assignment is what one container holds.
-type Assignment struct {
-	Pod       types.UID
-	Container string
-	// Affinity is the topology manager's choice, and empty if it made none. Admission does not read it.
-	Affinity NodeSet
-	CPUs     cpuset.CPUSet
-	Memory   []MemoryBlock
-	Devices  map[v1.ResourceName][]string // device IDs
-}
-
-func (a Assignment) isEmpty() bool { return a.CPUs.IsEmpty() && len(a.Memory)+len(a.Devices) == 0 }
-
-// MemoryBlock is memory or huge pages held on a set of NUMA nodes.
-type MemoryBlock struct {
-	Resource v1.ResourceName
-	Size     int64
-	Nodes    NodeSet
-}
-
-// MemoryAccount is the memory manager's record of one NUMA node.
-type MemoryAccount struct {
-	Blocks int                       // numberOfAssignments in the checkpoint
-	Group  NodeSet                   // cells: the nodes that the latest block here spans
-	Used   map[v1.ResourceName]int64 // reserved
-}
+func isEmpty(a nodestate.Assignment) bool { return len(a.CPUs)+len(a.Memory)+len(a.Devices) == 0 }
 
 // PluginState is what the kubelet knows of a device plugin.
 type PluginState int
@@ -87,19 +63,10 @@ const (
 type DevicePool struct {
 	Resource v1.ResourceName
 	Plugin   PluginState
-	Devices  []Device // held ones too
-}
-
-// Device is one unit of a plugin's resource.
-type Device struct {
-	ID        string
-	Unhealthy bool
-	// Busy marks a device as held although no assignment names it.
-	Busy bool
-	// Nodes is empty if the plugin reports no topology.
-	Nodes NodeSet
-	// NodesUnknown means that the device may be on any one NUMA node, or on none.
-	NodesUnknown bool
+	// Devices has the held ones too. One with UnknownNUMA may be on any one NUMA node, or on none.
+	Devices []nodestate.Device
+	// Busy is how many of the first devices are held although no assignment names them.
+	Busy int64
 }
 
 // maxCountedDevices is more devices than a plugin can list in one gRPC message.
@@ -108,15 +75,15 @@ const maxCountedDevices = 1 << 19
 // CountedPool describes a running plugin of which only two figures are known: the Node's allocatable, and how many of
 // those the other pods hold.
 func CountedPool(resource v1.ResourceName, healthy, inUse int64) DevicePool {
-	devices := make([]Device, min(max(healthy, 0), maxCountedDevices))
+	devices := make([]nodestate.Device, min(max(healthy, 0), maxCountedDevices))
 	for i := range devices {
-		devices[i] = Device{ID: "#" + strconv.Itoa(i), Busy: int64(i) < inUse, NodesUnknown: true}
+		devices[i] = nodestate.Device{ID: "#" + strconv.Itoa(i), UnknownNUMA: true}
 	}
-	return DevicePool{Resource: resource, Devices: devices}
+	return DevicePool{Resource: resource, Devices: devices, Busy: inUse}
 }
 
 // Without returns the state after the kubelet has released the assignments that are gone.
-func (s State) Without(gone func(Assignment) bool) State {
+func (s State) Without(gone func(nodestate.Assignment) bool) State {
 	all := s.possibilities()
 	for i := range all {
 		all[i] = all[i].without(gone)
@@ -129,13 +96,13 @@ func (s State) Without(gone func(Assignment) bool) State {
 func (s State) Started(pod *v1.Pod) State {
 	all := s.possibilities()
 	for i, h := range all {
-		books, kept := cloneAccounts(h.memory), make([]Assignment, 0, len(h.assignments))
+		books, kept := cloneAccounts(h.memory), make([]nodestate.Assignment, 0, len(h.assignments))
 		for _, a := range h.assignments {
 			if a.Pod == pod.UID && isTransient(pod, a.Container) {
 				for _, block := range a.Memory {
 					books.release(block)
 				}
-				if a.Memory = nil; a.isEmpty() {
+				if a.Memory = nil; isEmpty(a) {
 					continue
 				}
 			}
@@ -156,7 +123,7 @@ func (s State) holding(all []holdings) State {
 	return s
 }
 
-func (h holdings) without(gone func(Assignment) bool) holdings {
+func (h holdings) without(gone func(nodestate.Assignment) bool) holdings {
 	books := cloneAccounts(h.memory)
 	after := holdings{assignments: slices.DeleteFunc(slices.Clone(h.assignments), gone), memory: books, sharedCPUs: h.sharedCPUs}
 	for _, a := range h.assignments {
@@ -166,10 +133,10 @@ func (h holdings) without(gone func(Assignment) bool) holdings {
 		for _, block := range a.Memory {
 			books.release(block)
 		}
-		released := a.CPUs
+		released := cpuset.New(a.CPUs...)
 		for _, sibling := range after.assignments {
 			if sibling.Pod == a.Pod {
-				released = released.Difference(sibling.CPUs)
+				released = released.Difference(cpuset.New(sibling.CPUs...))
 			}
 		}
 		if !released.IsEmpty() {

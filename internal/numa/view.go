@@ -7,6 +7,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/cpuset"
+
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // NoNode is the ID of the view that gathers devices on no known NUMA node.
@@ -21,7 +23,7 @@ type NodeView struct {
 	// Memory is empty unless the memory manager's policy is Static. It leaves out sizes of which there are no pages.
 	Memory []MemoryView
 	// MemoryGroup are the nodes that new memory here must span exactly. It is empty while none is held.
-	MemoryGroup NodeSet
+	MemoryGroup []int
 	Devices     []DeviceView
 }
 
@@ -47,13 +49,13 @@ type MemoryView struct {
 // HeldMemory is a block that includes the NUMA node. The kubelet does not record how it divides among its nodes.
 type HeldMemory struct {
 	Holder
-	MemoryBlock
+	nodestate.MemoryBlock
 }
 
-// DeviceView is one device. It is free if it is neither unhealthy nor busy.
+// DeviceView is one device. It is free if it is healthy and has no holders.
 type DeviceView struct {
 	Resource v1.ResourceName
-	Device
+	nodestate.Device
 	Holders []Holder
 }
 
@@ -61,8 +63,8 @@ type DeviceView struct {
 func (m *Managers) View(state State) []NodeView {
 	books := m.accountsOf(state.possibilities()[0])
 	devices := deviceViews(state)
-	devicesWhere := func(keep func(on NodeSet) bool) []DeviceView {
-		return slices.DeleteFunc(slices.Clone(devices), func(d DeviceView) bool { return !keep(d.Nodes) })
+	devicesWhere := func(keep func(on nodeSet) bool) []DeviceView {
+		return slices.DeleteFunc(slices.Clone(devices), func(d DeviceView) bool { return !keep(locatedOn(&d.Device)) })
 	}
 	var views []NodeView
 	for id := range m.nodes.all() {
@@ -71,10 +73,10 @@ func (m *Managers) View(state State) []NodeView {
 		if books[id].Blocks > 0 {
 			view.MemoryGroup = books[id].Group
 		}
-		view.Devices = devicesWhere(func(on NodeSet) bool { return on.covers(NodesOf(id)) })
+		view.Devices = devicesWhere(func(on nodeSet) bool { return on.covers(nodesOf(id)) })
 		views = append(views, view)
 	}
-	if loose := devicesWhere(func(on NodeSet) bool { return on&m.nodes == 0 }); len(loose) > 0 {
+	if loose := devicesWhere(func(on nodeSet) bool { return on&m.nodes == 0 }); len(loose) > 0 {
 		views = append(views, NodeView{ID: NoNode, Devices: loose})
 	}
 	return views
@@ -86,7 +88,7 @@ func (m *Managers) cpuView(id int, state State) NodeView {
 	view.WithheldCPUs = here.Difference(view.ReservedCPUs).Intersection(state.WithheldCPUs)
 	view.FreeCPUs = here.Difference(view.ReservedCPUs).Difference(view.WithheldCPUs)
 	for _, a := range state.Assignments {
-		if held := a.CPUs.Intersection(here); !held.IsEmpty() {
+		if held := cpuset.New(a.CPUs...).Intersection(here); !held.IsEmpty() {
 			view.HeldCPUs = append(view.HeldCPUs, HeldCPUs{Holder{a.Pod, a.Container}, held})
 			view.FreeCPUs = view.FreeCPUs.Difference(held)
 		}
@@ -94,7 +96,7 @@ func (m *Managers) cpuView(id int, state State) NodeView {
 	return view
 }
 
-func (m *Managers) memoryViews(id int, books accounts, assignments []Assignment) []MemoryView {
+func (m *Managers) memoryViews(id int, books accounts, assignments []nodestate.Assignment) []MemoryView {
 	var views []MemoryView
 	for _, name := range slices.Sorted(maps.Keys(m.memory)) {
 		kind := m.memory[name]
@@ -104,7 +106,7 @@ func (m *Managers) memoryViews(id int, books accounts, assignments []Assignment)
 		view := MemoryView{Resource: name, Free: books.free(name, kind)[id], Reserved: kind.reserved[id], Used: books[id].Used[name]}
 		for _, a := range assignments {
 			for _, block := range a.Memory {
-				if block.Resource == name && block.Size > 0 && block.Nodes.covers(NodesOf(id)) {
+				if block.Resource == name && block.Bytes > 0 && spanned(block).covers(nodesOf(id)) {
 					view.Blocks = append(view.Blocks, HeldMemory{Holder{a.Pod, a.Container}, block})
 				}
 			}
@@ -119,16 +121,12 @@ func deviceViews(state State) []DeviceView {
 	for _, pool := range state.Devices {
 		holders := map[string][]Holder{}
 		for _, a := range state.Assignments {
-			for _, id := range a.Devices[pool.Resource] {
-				holders[id] = append(holders[id], Holder{a.Pod, a.Container})
+			for _, d := range a.Devices[pool.Resource] {
+				holders[d.ID] = append(holders[d.ID], Holder{a.Pod, a.Container})
 			}
 		}
 		for _, d := range pool.Devices {
 			d.Unhealthy = d.Unhealthy || pool.Plugin != PluginRunning
-			d.Busy = d.Busy || len(holders[d.ID]) > 0
-			if d.NodesUnknown {
-				d.Nodes = 0
-			}
 			views = append(views, DeviceView{Resource: pool.Resource, Device: d, Holders: holders[d.ID]})
 		}
 	}

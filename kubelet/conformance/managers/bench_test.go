@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // BenchmarkFirstPod admits one pod with CPU, memory and huge page hints to an empty machine. With "agreed" some NUMA
@@ -29,7 +30,7 @@ func BenchmarkFirstPod(b *testing.B) {
 }
 
 func benchOurs(b *testing.B, n node, req numa.Request) {
-	ours, err := numa.New(n.machine, n.policies, numa.Behaviours{})
+	ours, err := numa.New(&n.machine, n.policies, numa.Behaviours{})
 	must(b, err)
 	b.ReportAllocs()
 	for b.Loop() {
@@ -61,9 +62,9 @@ func benchNode(numaNodes int) node {
 		MemoryPolicy: "Static", ReservedMemory: map[int]v1.ResourceList{0: {v1.ResourceMemory: bytes(gib)}},
 	}}
 	for id := range numaNodes {
-		n.machine.Nodes = append(n.machine.Nodes, numa.Node{ID: id, Memory: 64 * gib, HugePages: map[v1.ResourceName]int64{smallPages: 8 * gib}})
+		n.machine.NUMANodes = append(n.machine.NUMANodes, nodestate.NUMANode{ID: id, Memory: 64 * gib, HugePages: map[v1.ResourceName]int64{smallPages: 8 * gib}})
 		for cpu := id * 16; cpu < (id+1)*16; cpu++ {
-			n.machine.CPUs = append(n.machine.CPUs, numa.CPU{ID: cpu, Core: cpu / 2, Socket: id * 2 / numaNodes, Node: id, UncoreCache: id})
+			n.machine.CPUs = append(n.machine.CPUs, nodestate.CPU{ID: cpu, Core: cpu / 2, Socket: id * 2 / numaNodes, NUMANode: id, UncoreCache: id})
 		}
 	}
 	return n

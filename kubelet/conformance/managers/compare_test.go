@@ -13,6 +13,7 @@ import (
 	"k8s.io/kubernetes/pkg/kubelet/lifecycle"
 
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // compare checks one of our answers. Only devices may leave it open, and they alone may blur the placement.
@@ -41,7 +42,7 @@ func (s *sequence) compare(how string, req numa.Request, got numa.Result, want l
 	case got.PlacementVaries && !hasDevices:
 		fail("the placement varies without devices")
 	case !req.Resize && !got.PlacementVaries && sameDevices:
-		held := slices.DeleteFunc(slices.Clone(got.State.Assignments), func(a numa.Assignment) bool { return a.Pod != req.Pod.UID })
+		held := slices.DeleteFunc(slices.Clone(got.State.Assignments), func(a nodestate.Assignment) bool { return a.Pod != req.Pod.UID })
 		if ours, theirs := s.placement(held), s.placement(s.kubelet.holdings(req.Pod)); ours != theirs {
 			fail("placed\n%sbut the kubelet\n%s", ours, theirs)
 		}
@@ -53,7 +54,7 @@ func (s *sequence) compare(how string, req numa.Request, got numa.Result, want l
 
 // placement names devices by their NUMA nodes, since the kubelet picks among equals at random. Under the topology
 // policy none all are equal.
-func (s *sequence) placement(assignments []numa.Assignment) string {
+func (s *sequence) placement(assignments []nodestate.Assignment) string {
 	var text strings.Builder
 	for _, a := range assignments {
 		var parts []string
@@ -63,15 +64,15 @@ func (s *sequence) placement(assignments []numa.Assignment) string {
 		for _, pool := range s.kubelet.node.pools {
 			for _, d := range pool.Devices {
 				if s.kubelet.node.policies.TopologyPolicy == "none" {
-					d.Nodes = 0
+					d.NUMANodes = nil
 				}
-				if slices.Contains(a.Devices[pool.Resource], d.ID) {
-					parts = append(parts, fmt.Sprint(pool.Resource, "@", d.Nodes))
+				if slices.ContainsFunc(a.Devices[pool.Resource], withID(d.ID)) {
+					parts = append(parts, fmt.Sprint(pool.Resource, "@", d.NUMANodes))
 				}
 			}
 		}
 		slices.Sort(parts)
-		fmt.Fprintf(&text, "  %s: affinity %s, CPUs %s, %v\n", a.Container, a.Affinity, a.CPUs, parts)
+		fmt.Fprintf(&text, "  %s: affinity %v, CPUs %v, %v\n", a.Container, a.NUMANodes, a.CPUs, parts)
 	}
 	return text.String()
 }

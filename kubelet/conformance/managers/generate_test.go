@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/cpuset"
 
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 const (
@@ -26,7 +27,7 @@ var pageSizes = map[v1.ResourceName]int64{smallPages: 2 << 20, largePages: gib}
 
 // node is a machine with its kubelet's configuration and its plugins.
 type node struct {
-	machine     numa.Machine
+	machine     nodestate.Machine
 	policies    numa.Policies
 	pools       []numa.DevicePool
 	pages       []v1.ResourceName // the sizes that pods ask for
@@ -55,7 +56,7 @@ func (g generator) node(numaNodes int) node {
 		n.policies.MemoryPolicy = "Static"
 		n.policies.ReservedMemory = map[int]v1.ResourceList{}
 		for range 1 + g.IntN(2) {
-			n.policies.ReservedMemory[oneOf(g, n.machine.Nodes...).ID] = v1.ResourceList{v1.ResourceMemory: bytes(oneOf(g, gib/4, gib))}
+			n.policies.ReservedMemory[oneOf(g, n.machine.NUMANodes...).ID] = v1.ResourceList{v1.ResourceMemory: bytes(oneOf(g, gib/4, gib))}
 		}
 	}
 	return n
@@ -63,8 +64,8 @@ func (g generator) node(numaNodes int) node {
 
 // machine may have sockets within NUMA nodes or the reverse, caches that span NUMA nodes, gaps in its node IDs, a node
 // without CPUs and a few CPUs offline.
-func (g generator) machine(numaNodes int) numa.Machine {
-	var m numa.Machine
+func (g generator) machine(numaNodes int) nodestate.Machine {
+	var m nodestate.Machine
 	threads, coresPerNode := oneOf(g, 1, 1, 2, 2, 2, 4), oneOf(g, 2, 3, 4, 4, 6, 8)
 	coresPerSocket := coresPerNode * oneOf(g, 1, 1, 2, 4)
 	if coresPerNode%2 == 0 && g.percent(12) {
@@ -77,7 +78,7 @@ func (g generator) machine(numaNodes int) numa.Machine {
 		withCPUs--
 	}
 	for i := range numaNodes {
-		m.Nodes = append(m.Nodes, g.numaNode(i*stride, numaNodes*stride))
+		m.NUMANodes = append(m.NUMANodes, g.numaNode(i*stride, numaNodes*stride))
 	}
 	cores := withCPUs * coresPerNode
 	for core := range cores {
@@ -91,9 +92,9 @@ func (g generator) machine(numaNodes int) numa.Machine {
 				id = position*threads + thread
 			}
 			if core < 2 || !g.percent(offline) {
-				m.CPUs = append(m.CPUs, numa.CPU{
+				m.CPUs = append(m.CPUs, nodestate.CPU{
 					ID: id, Core: core % coresPerSocket, Socket: core / coresPerSocket,
-					Node: core / coresPerNode * stride, UncoreCache: core / coresPerCache,
+					NUMANode: core / coresPerNode * stride, UncoreCache: core / coresPerCache,
 				})
 			}
 		}
@@ -101,8 +102,8 @@ func (g generator) machine(numaNodes int) numa.Machine {
 	return m
 }
 
-func (g generator) numaNode(id, ids int) numa.Node {
-	n := numa.Node{ID: id, HugePages: map[v1.ResourceName]int64{smallPages: oneOf(g, 0, 2*gib, 4*gib, 4*gib), largePages: oneOf(g, 0, 4*gib, 4*gib)}}
+func (g generator) numaNode(id, ids int) nodestate.NUMANode {
+	n := nodestate.NUMANode{ID: id, HugePages: map[v1.ResourceName]int64{smallPages: oneOf(g, 0, 2*gib, 4*gib, 4*gib), largePages: oneOf(g, 0, 4*gib, 4*gib)}}
 	n.Memory = oneOf(g, 8*gib, 16*gib, 16*gib) + n.HugePages[smallPages] + n.HugePages[largePages]
 	for range ids {
 		n.Distances = append(n.Distances, oneOf(g, 12, 20, 32))
@@ -130,15 +131,15 @@ func (g generator) staticCPUs(n *node) {
 }
 
 // pool has devices on one NUMA node each, on none, or a mixture with some on two.
-func (g generator) pool(name v1.ResourceName, m numa.Machine) numa.DevicePool {
+func (g generator) pool(name v1.ResourceName, m nodestate.Machine) numa.DevicePool {
 	pool, kind := numa.DevicePool{Resource: name, Plugin: numa.PluginAwaited}, oneOf(g, "one", "one", "one", "none", "mixed")
 	for i := range 2 + g.IntN(9) {
-		d := numa.Device{ID: "d" + strconv.Itoa(i), Unhealthy: g.percent(8)}
+		d := nodestate.Device{ID: "d" + strconv.Itoa(i), Unhealthy: g.percent(8)}
 		if kind != "none" {
-			d.Nodes = numa.NodesOf(oneOf(g, m.Nodes...).ID)
+			d.NUMANodes = []int{oneOf(g, m.NUMANodes...).ID}
 		}
 		if kind == "mixed" {
-			d.Nodes = oneOf(g, d.Nodes, d.Nodes, 0, d.Nodes|numa.NodesOf(oneOf(g, m.Nodes...).ID))
+			d.NUMANodes = oneOf(g, d.NUMANodes, d.NUMANodes, nil, ascending(d.NUMANodes[0], oneOf(g, m.NUMANodes...).ID))
 		}
 		pool.Devices = append(pool.Devices, d)
 	}
@@ -169,7 +170,7 @@ func (g generator) pod(name string, n node) *v1.Pod {
 
 // resources are mostly a fraction of a NUMA node, and sometimes several nodes.
 func (g generator) resources(n node) v1.ResourceRequirements {
-	cpus, nodes := len(n.machine.CPUs), len(n.machine.Nodes)
+	cpus, nodes := len(n.machine.CPUs), len(n.machine.NUMANodes)
 	milli := 1000 * int64(1+g.IntN(oneOf(g, 2, 2, 4, cpus/nodes+1, cpus/nodes+1, cpus)))
 	if n.policies.CPUOptions["full-pcpus-only"] == "true" && g.percent(85) {
 		milli += milli % 2000

@@ -24,7 +24,7 @@ func TestCPUAndMemory(t *testing.T) {
 		n := g.node(oneOf(g, 1, 2, 2, 2, 2, 3, 3, 4, 4, 4, 4, 5, 6, 7, 8))
 		// The kubelet's merge takes 2^(nodes × resources) steps. TestEightNodesThreeResources goes beyond this.
 		if p := n.policies; p.TopologyPolicy == "best-effort" || p.TopologyPolicy == "restricted" {
-			n.pages = n.pages[:min(len(n.pages), 16/len(n.machine.Nodes)-2)]
+			n.pages = n.pages[:min(len(n.pages), 16/len(n.machine.NUMANodes)-2)]
 		}
 		return n
 	})

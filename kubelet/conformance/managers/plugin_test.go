@@ -55,9 +55,9 @@ func (u *upstream) runPlugin(t testing.TB, pool *numa.DevicePool, advises bool) 
 		if d.Unhealthy {
 			device.Health = pluginapi.Unhealthy
 		}
-		if d.Nodes != 0 {
+		if len(d.NUMANodes) > 0 {
 			device.Topology = &pluginapi.TopologyInfo{}
-			for _, id := range d.Nodes.IDs() {
+			for _, id := range d.NUMANodes {
 				device.Topology.Nodes = append(device.Topology.Nodes, &pluginapi.NUMANode{ID: int64(id)})
 			}
 		}

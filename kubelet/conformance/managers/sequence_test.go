@@ -12,6 +12,7 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper/qos"
 
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // sequence is the life of one node, lived by the real managers and by ours.
@@ -27,7 +28,7 @@ type sequence struct {
 }
 
 func runSequence(t *testing.T, g generator, n node, admissions int, tally *tally) {
-	ours, err := numa.New(n.machine, n.policies, numa.Behaviours{})
+	ours, err := numa.New(&n.machine, n.policies, numa.Behaviours{})
 	if err != nil {
 		kubelet := &upstream{node: n, dir: stateDir(t), kubeletPods: &kubeletPods{}}
 		defer kubelet.close(t)
@@ -93,7 +94,7 @@ func (s *sequence) admit(req numa.Request) {
 	s.carried = carried.State
 	if !want.Admit && !req.Resize {
 		s.kubelet.remove(req.Pod)
-		s.carried = s.carried.Without(func(a numa.Assignment) bool {
+		s.carried = s.carried.Without(func(a nodestate.Assignment) bool {
 			return a.Pod != req.Pod.UID && slices.ContainsFunc(s.kubelet.removed, func(p *v1.Pod) bool { return p.UID == a.Pod })
 		})
 	}
@@ -108,9 +109,9 @@ func (s *sequence) admitBlind(state numa.State, req numa.Request) (result numa.R
 	for i, pool := range state.Devices {
 		state.Devices[i].Devices = slices.Clone(pool.Devices)
 		for j, d := range pool.Devices {
-			held := slices.ContainsFunc(state.Assignments, func(a numa.Assignment) bool { return slices.Contains(a.Devices[pool.Resource], d.ID) })
-			if !held && len(d.Nodes.IDs()) <= 1 {
-				state.Devices[i].Devices[j] = numa.Device{ID: d.ID, Unhealthy: d.Unhealthy, NodesUnknown: true}
+			held := slices.ContainsFunc(state.Assignments, func(a nodestate.Assignment) bool { return slices.ContainsFunc(a.Devices[pool.Resource], withID(d.ID)) })
+			if !held && len(d.NUMANodes) <= 1 {
+				state.Devices[i].Devices[j] = nodestate.Device{ID: d.ID, Unhealthy: d.Unhealthy, UnknownNUMA: true}
 				hidden = true
 			}
 		}
@@ -125,7 +126,7 @@ func (s *sequence) admitBlind(state numa.State, req numa.Request) (result numa.R
 func (s *sequence) remove(pod *v1.Pod) {
 	s.note("remove %s", pod.Name)
 	s.kubelet.remove(pod)
-	s.carried = s.carried.Without(func(a numa.Assignment) bool { return a.Pod == pod.UID })
+	s.carried = s.carried.Without(func(a nodestate.Assignment) bool { return a.Pod == pod.UID })
 }
 
 // startContainers makes the memory manager release what init containers still hold.

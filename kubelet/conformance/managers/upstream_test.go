@@ -26,6 +26,7 @@ import (
 	"k8s.io/kubernetes/pkg/kubelet/lifecycle"
 
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 var (
@@ -190,33 +191,50 @@ func (u *upstream) collect() {
 }
 
 // holdings returns what the pod's containers hold, in our terms.
-func (u *upstream) holdings(pod *v1.Pod) []numa.Assignment {
-	var all []numa.Assignment
+func (u *upstream) holdings(pod *v1.Pod) []nodestate.Assignment {
+	var all []nodestate.Assignment
 	for _, c := range containers(pod) {
 		uid := string(pod.UID)
-		a := numa.Assignment{Pod: pod.UID, Container: c.Name, Devices: map[v1.ResourceName][]string{}}
+		a := nodestate.Assignment{Pod: pod.UID, Container: c.Name, Devices: map[v1.ResourceName][]nodestate.Device{}}
 		if mask := u.topology.GetAffinity(quiet, uid, c.Name).NUMANodeAffinity; mask != nil {
-			a.Affinity = numa.NodesOf(mask.GetBits()...)
+			a.NUMANodes = ascending(mask.GetBits()...)
 		}
-		a.CPUs, _ = u.cpus.State().GetCPUSet(uid, c.Name)
+		cpus, _ := u.cpus.State().GetCPUSet(uid, c.Name)
+		a.CPUs = cpus.List()
 		for _, block := range u.memory.State().GetMemoryBlocks(uid, c.Name) {
-			a.Memory = append(a.Memory, numa.MemoryBlock{Resource: block.Type, Size: int64(block.Size), Nodes: numa.NodesOf(block.NUMAAffinity...)})
+			a.Memory = append(a.Memory, nodestate.MemoryBlock{Resource: block.Type, Bytes: int64(block.Size), NUMANodes: ascending(block.NUMAAffinity...)})
 		}
 		if u.devices != nil {
 			for name, devices := range u.devices.GetDevices(uid, c.Name) {
-				a.Devices[v1.ResourceName(name)] = sets.List(sets.KeySet(devices))
+				var held []nodestate.Device
+				for _, id := range sets.List(sets.KeySet(devices)) {
+					held = append(held, u.device(v1.ResourceName(name), id))
+				}
+				a.Devices[v1.ResourceName(name)] = held
 			}
 		}
-		if !a.CPUs.IsEmpty() || len(a.Memory) > 0 || len(a.Devices) > 0 {
+		if len(a.CPUs) > 0 || len(a.Memory) > 0 || len(a.Devices) > 0 {
 			all = append(all, a)
 		}
 	}
 	return all
 }
 
+// device returns a held device as the checkpoint has it, with its NUMA nodes.
+func (u *upstream) device(name v1.ResourceName, id string) nodestate.Device {
+	pool := u.node.pools[slices.IndexFunc(u.node.pools, func(p numa.DevicePool) bool { return p.Resource == name })]
+	return nodestate.Device{ID: id, NUMANodes: pool.Devices[slices.IndexFunc(pool.Devices, withID(id))].NUMANodes}
+}
+
+func withID(id string) func(nodestate.Device) bool {
+	return func(d nodestate.Device) bool { return d.ID == id }
+}
+
+func ascending(ids ...int) []int { return slices.Compact(slices.Sorted(slices.Values(ids))) }
+
 // state returns what the checkpoints would tell, with the NUMA nodes of all devices.
 func (u *upstream) state() numa.State {
-	state := numa.State{Devices: u.node.pools, Memory: map[int]numa.MemoryAccount{}, SharedCPUs: u.cpus.State().GetDefaultCPUSet()}
+	state := numa.State{Devices: u.node.pools, Memory: map[int]nodestate.MemoryAccount{}, SharedCPUs: u.cpus.State().GetDefaultCPUSet()}
 	for _, pod := range slices.Concat(u.active(), u.removed) {
 		state.Assignments = append(state.Assignments, u.holdings(pod)...)
 	}
@@ -225,7 +243,7 @@ func (u *upstream) state() numa.State {
 		for name, table := range node.MemoryMap {
 			used[name] = int64(table.Reserved)
 		}
-		state.Memory[id] = numa.MemoryAccount{Blocks: node.NumberOfAssignments, Group: numa.NodesOf(node.Cells...), Used: used}
+		state.Memory[id] = nodestate.MemoryAccount{Blocks: node.NumberOfAssignments, Group: ascending(node.Cells...), Used: used}
 	}
 	return state
 }
@@ -243,9 +261,9 @@ func reservations(p numa.Policies) (v1.ResourceList, []kubeletconfig.MemoryReser
 	return total, perNode
 }
 
-func machineInfo(m numa.Machine) *cadvisor.MachineInfo {
+func machineInfo(m nodestate.Machine) *cadvisor.MachineInfo {
 	info, sockets := &cadvisor.MachineInfo{NumCores: len(m.CPUs)}, sets.New[int]()
-	for _, n := range m.Nodes {
+	for _, n := range m.NUMANodes {
 		node := cadvisor.Node{Id: n.ID, Memory: uint64(n.Memory)}
 		for _, distance := range n.Distances {
 			node.Distances = append(node.Distances, uint64(distance))
@@ -254,7 +272,7 @@ func machineInfo(m numa.Machine) *cadvisor.MachineInfo {
 			node.HugePages = append(node.HugePages, cadvisor.HugePagesInfo{PageSize: uint64(pageSizes[name] >> 10), NumPages: uint64(bytes / pageSizes[name])})
 		}
 		for _, cpu := range m.CPUs {
-			if cpu.Node != n.ID {
+			if cpu.NUMANode != n.ID {
 				continue
 			}
 			sockets.Insert(cpu.Socket)
