@@ -68,10 +68,6 @@ type group struct {
 }
 
 func (g *group) finish(query Query) Explanation {
-	if g.example.nameSuspects != nil {
-		g.example.nameSuspects()
-	}
-	g.Statements = g.example.statements
 	for _, in := range g.members {
 		g.Pods, g.Nodes = append(g.Pods, in.pod.String()), append(g.Nodes, in.node)
 	}

@@ -59,6 +59,16 @@ func TestDeletedPodThatOutlivedTheRefusalIsNamedFirst(t *testing.T) {
 	expect(t, explainOne(t, inv, Query{Pod: "api"}), StillHeld, Likely, "Events name shop/culprit, shop/c,")
 }
 
+func TestOnlyPodsThatHadComeAreCountedAsSuspects(t *testing.T) {
+	inv := cluster(pod("db", 1000), pod("api", 2000, rejected(3000)))
+	for i, name := range []string{"a", "b", "c", "d", "e", "late"} {
+		withEvent(inv, name, eventKilling, "", 30+i)
+	}
+	withEvent(inv, "e", eventScheduled, "", -5)
+	withEvent(inv, "late", eventScheduled, "", 20)
+	expect(t, explainOne(t, inv, Query{Pod: "api"}), StillHeld, Likely, "Events name shop/a, shop/b, shop/c and 2 more,")
+}
+
 func record(inv *inventory.Inventory, subject *v1.Pod, others ...*v1.Pod) *inventory.Inventory {
 	state := nodestate.Verbatim(inv.Objects.Nodes[0].DeepCopy(), others, inv.FactsOf("node-a"))
 	subject.Status = v1.PodStatus{}

@@ -63,12 +63,12 @@ func (q *inquiry) notes() (assumed note.List) {
 		switch {
 		case !ok:
 		case f.Severity == predicates.Assumption:
-			if assumed.Add(note.Note(n)); same != nil && same.Check == f.Check {
+			if assumed.Add(n); same != nil && same.Check == f.Check {
 				q.want(n.Fetch)
 			}
 		case f.Severity == predicates.Unknown:
 			if q.want(n.Fetch); q.now.Verdict != lifecycle.Reject {
-				q.gaps.Add(note.Note(n))
+				q.gaps.Add(n)
 			}
 		}
 	}

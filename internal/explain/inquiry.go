@@ -37,10 +37,6 @@ type inquiry struct {
 	// successor is a later pod of the owner that got in, or nil.
 	successor *v1.Pod
 
-	// nameSuspects, if set, completes a statement. That takes a pass over all deleted
-	// pods, so it is done only for the incident that is shown for its group.
-	nameSuspects func()
-
 	statements []Statement
 	fetch      []string
 	// gaps keep today's verdict unknown.
@@ -79,7 +75,7 @@ func (q *inquiry) explanation() Explanation {
 	if e.Certainty != Proved && e.Fate == Rejected && q.record == nil && q.node != "" {
 		q.wantRecord()
 	}
-	e.Fetch, e.Gaps = q.fetch, q.gaps
+	e.Statements, e.Fetch, e.Gaps = q.statements, q.fetch, q.gaps
 	return e
 }
 

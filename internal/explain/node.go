@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"iter"
 	"slices"
 	"sort"
 	"time"
@@ -194,62 +193,6 @@ func (n *nodeHistory) around(at time.Time, subject podRef, deletedLater ...depar
 }
 
 func byDeparture(a, b departure) int { return a.went.Compare(b.went) }
-
-// goneAfter yields the pods that had come by a time and left after it. For a
-// zero time there are none.
-func goneAfter(list []departure, at time.Time, subject podRef) iter.Seq[departure] {
-	return func(yield func(departure) bool) {
-		if at.IsZero() {
-			return
-		}
-		latest := at.Add(clockSlack)
-		for _, d := range list[goneBy(list, at):] {
-			if !d.came.After(latest) && !subject.mayBe(d.ref) && !yield(d) {
-				return
-			}
-		}
-	}
-}
-
-// deletedPods are those that held some of a resource, and those that may have.
-type deletedPods struct{ sized, unsized []departure }
-
-func (n *nodeHistory) deletedHolders(name v1.ResourceName) deletedPods {
-	pods, sorted := n.deletedBy[name]
-	if sorted {
-		return pods
-	}
-	for _, d := range n.deleted {
-		if amount, known := n.heldBy(d, name); !known {
-			pods.unsized = append(pods.unsized, d)
-		} else if amount != 0 {
-			pods.sized = append(pods.sized, d)
-		}
-	}
-	n.deletedBy[name] = pods
-	return pods
-}
-
-func (n *nodeHistory) heldBy(d departure, name v1.ResourceName) (amount int64, known bool) {
-	if name == v1.ResourcePods {
-		return 1, true
-	}
-	if d.like == nil {
-		return 0, false
-	}
-	asked := n.rules.Requested(d.like, nil)
-	return asked.Of(name), true
-}
-
-// firstOf returns up to n of the departures.
-func firstOf(n int, departures iter.Seq[departure]) (first []departure) {
-	for d := range departures {
-		if first = append(first, d); len(first) == n {
-			break
-		}
-	}
-	return first
-}
 
 // goneBy counts the departures up to a time.
 func goneBy(list []departure, at time.Time) int {

@@ -62,7 +62,8 @@ func (q *inquiry) reconstruct(stated predicates.Shortage) {
 
 	gap := stated.Used - today - total(sum.certain)
 	found, others := closeGap(sum.possible, gap)
-	unsizedLater := goneAfter(q.today.deletedHolders(stated.Resource).unsized, q.at, q.pod)
+	deleted := q.today.deletedHolders(stated.Resource)
+	unsized := len(sum.unsized) + deleted.unsizedAfter(q.at, q.pod)
 	switch {
 	case gap == 0:
 		s := q.say(Likely, NoRoom, "so the pods in the way were these")
@@ -72,13 +73,10 @@ func (q *inquiry) reconstruct(stated predicates.Shortage) {
 		}
 	case found != nil:
 		q.closedGap(gap, found, others, stated)
-	case gap > 0 && len(sum.unsized)+len(firstOf(1, unsizedLater)) > 0:
-		q.say(Likely, StillHeld, "the other %s was held by a pod that has been deleted", q.amount(gap))
-		i := len(q.statements) - 1
-		q.nameSuspects = func() {
-			names := suspects(slices.AppendSeq(sum.unsized, unsizedLater), q.at)
-			q.statements[i].Text += "; Events name " + words.Some(names, listed) + ", but not what a pod requests"
-		}
+	case gap > 0 && unsized > 0:
+		names := suspects(append(sum.unsized, firstOf(listed, goneAfter(deleted.unsized, q.at, q.pod))...), q.at)
+		q.say(Likely, StillHeld, "the other %s was held by a pod that has been deleted; Events name %s, but not what a pod requests",
+			q.amount(gap), words.SomeOf(unsized, names[:min(len(names), listed)]))
 	case gap > 0:
 		q.holderUnknown = true
 		q.say(Unknown, "", "who held the other %s: no pod in the input accounts for it, so it may have been deleted, or be a static pod with no mirror", q.amount(gap))

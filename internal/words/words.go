@@ -69,10 +69,15 @@ func List(items []string) string {
 
 // Some is List for at most limit items, with a count of the rest.
 func Some(items []string, limit int) string {
-	if len(items) <= limit {
-		return List(items)
+	return SomeOf(len(items), items[:min(len(items), limit)])
+}
+
+// SomeOf lists the first of a total, and counts the rest.
+func SomeOf(total int, first []string) string {
+	if total == len(first) {
+		return List(first)
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+	return fmt.Sprintf("%s and %d more", strings.Join(first, ", "), total-len(first))
 }
 
 // Printable escapes whatever a terminal would act on rather than show,
