@@ -7,6 +7,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/utils/ptr"
+
+	"github.com/nodefit/nodefit/kubelet/internal/draw"
 )
 
 var (
@@ -23,36 +25,18 @@ type generator struct {
 
 func newGenerator(index int) generator {
 	g := generator{Rand: rand.New(rand.NewPCG(*seed, uint64(index)))}
-	g.mistakePercent = pick(g, 0, 0, 0, 2, 5, 15)
+	g.mistakePercent = draw.One(g, 0, 0, 0, 2, 5, 15)
 	return g
 }
 
-func (g generator) chance(percent int) bool { return g.IntN(100) < percent }
-
-func (g generator) mistake() bool { return g.chance(g.mistakePercent) }
-
-func pick[T any](g generator, options ...T) T { return options[g.IntN(len(options))] }
+func (g generator) mistake() bool { return draw.Chance(g, g.mistakePercent) }
 
 // usually returns good, or by mistake one of the others.
 func usually[T any](g generator, good T, bad ...T) T {
 	if g.mistake() {
-		return pick(g, bad...)
+		return draw.One(g, bad...)
 	}
 	return good
-}
-
-func sometimes[T any](g generator, percent int, value T) (orZero T) {
-	if g.chance(percent) {
-		return value
-	}
-	return orZero
-}
-
-func upTo[T any](g generator, most int, one func() T) (list []T) {
-	for range g.IntN(most + 1) {
-		list = append(list, one())
-	}
-	return list
 }
 
 // ladders hold valid amounts of each resource in rising order.
@@ -87,12 +71,12 @@ func (g generator) amounts(name v1.ResourceName) (low, high resource.Quantity) {
 func (g generator) requirements(rare ...v1.ResourceName) v1.ResourceRequirements {
 	r := v1.ResourceRequirements{Requests: v1.ResourceList{}, Limits: v1.ResourceList{}}
 	for _, name := range []v1.ResourceName{v1.ResourceCPU, v1.ResourceMemory} {
-		if low, high := g.amounts(name); g.chance(70) {
+		if low, high := g.amounts(name); draw.Chance(g, 70) {
 			g.ask(r, name, low, high)
 		}
 	}
-	if g.chance(30) && (len(r.Requests)+len(r.Limits) > 0 || g.mistake()) {
-		for _, name := range []v1.ResourceName{pick(g, rare...), pick(g, rare...)} {
+	if draw.Chance(g, 30) && (len(r.Requests)+len(r.Limits) > 0 || g.mistake()) {
+		for _, name := range []v1.ResourceName{draw.One(g, rare...), draw.One(g, rare...)} {
 			name = usually(g, name, append(badResources, rareResources...)...)
 			low, high := g.amounts(name)
 			if r.Limits[name] = high; g.mistake() {
@@ -117,16 +101,16 @@ func (g generator) ask(r v1.ResourceRequirements, name v1.ResourceName, request,
 
 func (g generator) toleration() v1.Toleration {
 	t := v1.Toleration{
-		Key:      usually(g, pick(g, "", "team", "team", "example.com/gpu", v1.TaintNodeNotReady, v1.TaintNodeUnreachable, v1.TaintNodeMemoryPressure), "no spaces"),
+		Key:      usually(g, draw.One(g, "", "team", "team", "example.com/gpu", v1.TaintNodeNotReady, v1.TaintNodeUnreachable, v1.TaintNodeMemoryPressure), "no spaces"),
 		Operator: v1.TolerationOpExists,
-		Effect:   usually(g, pick(g, "", v1.TaintEffectNoSchedule, v1.TaintEffectNoExecute, v1.TaintEffectPreferNoSchedule), "Sometimes"),
+		Effect:   usually(g, draw.One(g, "", v1.TaintEffectNoSchedule, v1.TaintEffectNoExecute, v1.TaintEffectPreferNoSchedule), "Sometimes"),
 	}
-	if t.Key != "" && g.chance(50) || g.mistake() {
-		t.Operator = usually(g, pick(g, "", v1.TolerationOpEqual), v1.TolerationOpLt, v1.TolerationOpGt, v1.TolerationOpExists, "In")
-		t.Value = usually(g, pick(g, "a", "7", ""), "no spaces", "007", "99999999999999999999")
+	if t.Key != "" && draw.Chance(g, 50) || g.mistake() {
+		t.Operator = usually(g, draw.One(g, "", v1.TolerationOpEqual), v1.TolerationOpLt, v1.TolerationOpGt, v1.TolerationOpExists, "In")
+		t.Value = usually(g, draw.One(g, "a", "7", ""), "no spaces", "007", "99999999999999999999")
 	}
-	if t.Effect == v1.TaintEffectNoExecute && g.chance(50) || g.mistake() {
-		t.TolerationSeconds = ptr.To(pick[int64](g, 60, 300, 900))
+	if t.Effect == v1.TaintEffectNoExecute && draw.Chance(g, 50) || g.mistake() {
+		t.TolerationSeconds = ptr.To(draw.One[int64](g, 60, 300, 900))
 	}
 	return t
 }
@@ -134,7 +118,7 @@ func (g generator) toleration() v1.Toleration {
 func (g generator) selector() map[string]string {
 	selector := map[string]string{}
 	for range g.IntN(3) {
-		selector[usually(g, pick(g, "zone", "disk"), "no spaces")] = usually(g, pick(g, "a", "a", "b"), "-")
+		selector[usually(g, draw.One(g, "zone", "disk"), "no spaces")] = usually(g, draw.One(g, "a", "a", "b"), "-")
 	}
 	return selector
 }

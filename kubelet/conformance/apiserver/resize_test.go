@@ -8,6 +8,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/kubelet/internal/draw"
 )
 
 // running returns a pod that upstream accepted, with a kubelet's status.
@@ -16,7 +17,7 @@ func (g generator) running(t *testing.T, empty upstream) *v1.Pod {
 	for {
 		manifest := valid.pod()
 		manifest.Spec.NodeName = nodeName
-		if g.chance(3) {
+		if draw.Chance(g, 3) {
 			metav1.SetMetaDataAnnotation(&manifest.ObjectMeta, v1.MirrorPodAnnotationKey, "hash")
 		}
 		pod := empty.create(manifest).Pod
@@ -45,7 +46,7 @@ func (g generator) resized(running *v1.Pod) *v1.Pod {
 	}
 	if pod.Spec.Resources != nil {
 		g.resize(pod.Spec.Resources)
-	} else if g.chance(30) {
+	} else if draw.Chance(g, 30) {
 		g.addPodLevelResources(pod)
 	}
 	if extra := (v1.Container{Name: "extra", Image: "app:1"}); g.mistake() {
@@ -57,13 +58,13 @@ func (g generator) resized(running *v1.Pod) *v1.Pod {
 }
 
 func (g generator) resize(r *v1.ResourceRequirements) {
-	if g.chance(10) {
+	if draw.Chance(g, 10) {
 		*r = g.requirements(rareResources...)
 		return
 	}
-	name := usually(g, pick(g, v1.ResourceCPU, v1.ResourceMemory), rareResources...)
+	name := usually(g, draw.One(g, v1.ResourceCPU, v1.ResourceMemory), rareResources...)
 	low, high := g.amounts(name)
-	if _, set := r.Requests[name]; set && g.chance(70) {
+	if _, set := r.Requests[name]; set && draw.Chance(g, 70) {
 		r.Requests[name] = low
 		if _, set := r.Limits[name]; set {
 			r.Limits[name] = high

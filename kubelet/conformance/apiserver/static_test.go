@@ -20,14 +20,15 @@ import (
 
 	"github.com/nodefit/nodefit/internal/prepare"
 	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/kubelet/internal/draw"
 )
 
 func (g generator) staticPod(index int) *v1.Pod {
 	pod := g.pod()
 	g.addClasses(pod)
-	pod.Name, pod.Namespace = usually(g, fmt.Sprint("pod", index), "", fmt.Sprint("Pod", index)), sometimes(g, 50, namespace)
+	pod.Name, pod.Namespace = usually(g, fmt.Sprint("pod", index), "", fmt.Sprint("Pod", index)), draw.Sometimes(g, 50, namespace)
 	pod.Labels = map[string]string{"case": fmt.Sprint(index)}
-	if len(pod.Spec.Containers) > 0 && g.chance(20) {
+	if len(pod.Spec.Containers) > 0 && draw.Chance(g, 20) {
 		g.addReference(&pod.Spec)
 	}
 	return pod
@@ -44,21 +45,21 @@ func (g generator) addReference(spec *v1.PodSpec) {
 	case 1:
 		spec.ImagePullSecrets = []v1.LocalObjectReference{object}
 	case 2:
-		c.EnvFrom = []v1.EnvFromSource{pick(g,
+		c.EnvFrom = []v1.EnvFromSource{draw.One(g,
 			v1.EnvFromSource{SecretRef: &v1.SecretEnvSource{LocalObjectReference: object}},
 			v1.EnvFromSource{ConfigMapRef: &v1.ConfigMapEnvSource{LocalObjectReference: object}})}
 	case 3:
-		c.Env = []v1.EnvVar{{Name: "A", ValueFrom: pick(g,
+		c.Env = []v1.EnvVar{{Name: "A", ValueFrom: draw.One(g,
 			&v1.EnvVarSource{SecretKeyRef: &v1.SecretKeySelector{LocalObjectReference: object, Key: "a"}},
 			&v1.EnvVarSource{ConfigMapKeyRef: &v1.ConfigMapKeySelector{LocalObjectReference: object, Key: "a"}})}}
 	case 4:
 		spec.ResourceClaims = []v1.PodResourceClaim{{Name: "claim", ResourceClaimName: &object.Name}}
 	default:
-		spec.Volumes = append(spec.Volumes, v1.Volume{Name: "reference", VolumeSource: pick(g,
+		spec.Volumes = append(spec.Volumes, v1.Volume{Name: "reference", VolumeSource: draw.One(g,
 			v1.VolumeSource{Secret: &v1.SecretVolumeSource{SecretName: object.Name}},
 			v1.VolumeSource{ConfigMap: &v1.ConfigMapVolumeSource{LocalObjectReference: object}},
 			v1.VolumeSource{PersistentVolumeClaim: &v1.PersistentVolumeClaimVolumeSource{ClaimName: object.Name}},
-			v1.VolumeSource{CSI: &v1.CSIVolumeSource{Driver: "example.com", NodePublishSecretRef: sometimes(g, 50, &object)}},
+			v1.VolumeSource{CSI: &v1.CSIVolumeSource{Driver: "example.com", NodePublishSecretRef: draw.Sometimes(g, 50, &object)}},
 			project(v1.VolumeProjection{Secret: &v1.SecretProjection{LocalObjectReference: object}}),
 			project(v1.VolumeProjection{ConfigMap: &v1.ConfigMapProjection{LocalObjectReference: object}}),
 			project(v1.VolumeProjection{ClusterTrustBundle: &v1.ClusterTrustBundleProjection{Name: &object.Name, Path: "a"}}),

@@ -148,7 +148,7 @@ func compareGates(t *testing.T, d oracle.Description) {
 			t.Errorf("%s: upstream has settable = %v", gate.Name, settable)
 		}
 		// That gate's rule outlived it.
-		if profile.Enabled(gate) != theirs.Default && (exists || gate != release.PreventStaticPodAPIReferences) {
+		if profile.Enabled(gate) != theirs.Default && (exists || gate.Name != release.PreventStaticPodAPIReferences.Name) {
 			t.Errorf("%s: upstream has default = %v", gate.Name, theirs.Default)
 		}
 		if profile.Settable(gate) && release.For(d.Version, map[string]bool{"AllAlpha": true, "AllBeta": false}).Enabled(gate) != theirs.Alpha {

@@ -3,6 +3,8 @@ package chain
 import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/nodefit/nodefit/kubelet/internal/draw"
 )
 
 const nodeName = "worker"
@@ -25,36 +27,36 @@ func list(namesAndAmounts ...string) v1.ResourceList {
 func (g *generator) node() {
 	node := &v1.Node{}
 	node.Name = nodeName
-	node.Labels = pick(g, nil,
+	node.Labels = draw.One(g, nil,
 		map[string]string{v1.LabelOSStable: "linux", "zone": "a", "rank": "5"},
 		map[string]string{v1.LabelOSStable: "linux", "zone": "a", "rank": "high", "blank": ""},
 		map[string]string{v1.LabelOSStable: "windows", "zone": "a"},
 		map[string]string{"zone": "b", "rank": "9"})
-	node.Spec.Taints = some(g, 5,
+	node.Spec.Taints = draw.Some(g, 5,
 		v1.Taint{Key: "dedicated", Value: "db", Effect: v1.TaintEffectNoExecute},
 		v1.Taint{Key: "level", Value: "5", Effect: v1.TaintEffectNoExecute},
 		v1.Taint{Key: "dedicated", Value: "web", Effect: v1.TaintEffectNoSchedule})
 
 	status := &node.Status
 	status.NodeInfo = v1.NodeSystemInfo{KubeletVersion: g.release.Version, OperatingSystem: "linux", KernelVersion: g.kernel}
-	status.Features = pick(g, nil, &v1.NodeFeatures{}, &v1.NodeFeatures{SupplementalGroupsPolicy: new(false)}, &v1.NodeFeatures{SupplementalGroupsPolicy: new(true)})
-	status.DeclaredFeatures = some(g, 40, "RestartAllContainersOnContainerExits", "UserNamespacesHostNetworkSupport", "VolumeBindMountOptions")
-	pressured := g.percent(10)
+	status.Features = draw.One(g, nil, &v1.NodeFeatures{}, &v1.NodeFeatures{SupplementalGroupsPolicy: new(false)}, &v1.NodeFeatures{SupplementalGroupsPolicy: new(true)})
+	status.DeclaredFeatures = draw.Some(g, 40, "RestartAllContainersOnContainerExits", "UserNamespacesHostNetworkSupport", "VolumeBindMountOptions")
+	pressured := draw.Chance(g, 10)
 	for _, kind := range []v1.NodeConditionType{v1.NodeMemoryPressure, v1.NodeDiskPressure, v1.NodePIDPressure} {
-		condition := v1.NodeCondition{Type: kind, Status: pick(g, v1.ConditionFalse, v1.ConditionUnknown)}
-		if pressured && (g.percent(20) || kind == v1.NodeMemoryPressure && g.percent(70)) {
+		condition := v1.NodeCondition{Type: kind, Status: draw.One(g, v1.ConditionFalse, v1.ConditionUnknown)}
+		if pressured && (draw.Chance(g, 20) || kind == v1.NodeMemoryPressure && draw.Chance(g, 70)) {
 			condition.Status = v1.ConditionTrue
 		}
 		status.Conditions = append(status.Conditions, condition)
 	}
 
-	status.Allocatable = list("pods", pick(g, "110", "110", "110", "110", "110", "6", "4"),
-		"cpu", pick(g, "2", "3500m", "6", "8", "16", "64"), "memory", pick(g, "3Gi", "7.5Gi", "12G", "32Gi", "1Ti"))
-	if g.percent(90) {
-		status.Allocatable[v1.ResourceEphemeralStorage] = resource.MustParse(pick(g, "2Gi", "100G"))
+	status.Allocatable = list("pods", draw.One(g, "110", "110", "110", "110", "110", "6", "4"),
+		"cpu", draw.One(g, "2", "3500m", "6", "8", "16", "64"), "memory", draw.One(g, "3Gi", "7.5Gi", "12G", "32Gi", "1Ti"))
+	if draw.Chance(g, 90) {
+		status.Allocatable[v1.ResourceEphemeralStorage] = resource.MustParse(draw.One(g, "2Gi", "100G"))
 	}
-	for _, name := range some(g, 60, scalars[:len(scalars)-1]...) {
-		status.Allocatable[name] = resource.MustParse(pick(g, "0", "2", "4", "8", "2500m", "1Ki"))
+	for _, name := range draw.Some(g, 60, scalars[:len(scalars)-1]...) {
+		status.Allocatable[name] = resource.MustParse(draw.One(g, "0", "2", "4", "8", "2500m", "1Ki"))
 	}
 	g.s.Node, g.s.Facts = node, g.facts()
 	g.s.Unreserved = plus(status.Allocatable, list("memory", "100Mi"))

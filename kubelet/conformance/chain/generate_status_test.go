@@ -5,21 +5,23 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper/qos"
+
+	"github.com/nodefit/nodefit/kubelet/internal/draw"
 )
 
 // running returns the API's view of an admitted pod, perhaps with a resize that
 // the kubelet has not accepted.
 func (g *generator) running(allocated *v1.Pod, resizing bool) *v1.Pod {
 	pod := allocated.DeepCopy()
-	if pod.Annotations["kubernetes.io/config.source"] != "api" || !resizing && g.percent(10) {
+	if pod.Annotations["kubernetes.io/config.source"] != "api" || !resizing && draw.Chance(g, 10) {
 		return pod
 	}
-	pod.Generation = pick[int64](g, 0, 1, 1, 2)
-	pod.Status.Phase = pick(g, v1.PodRunning, v1.PodRunning, v1.PodPending)
+	pod.Generation = draw.One[int64](g, 0, 1, 1, 2)
+	pod.Status.Phase = draw.One(g, v1.PodRunning, v1.PodRunning, v1.PodPending)
 	pod.Status.QOSClass = qos.ComputePodQOS(pod)
 	pod.Status.InitContainerStatuses = g.containerStatuses(pod.Spec.InitContainers)
 	pod.Status.ContainerStatuses = g.containerStatuses(pod.Spec.Containers)
-	if g.on("InPlacePodLevelResourcesVerticalScaling") || g.percent(20) {
+	if g.on("InPlacePodLevelResourcesVerticalScaling") || draw.Chance(g, 20) {
 		total := resourcehelper.PodRequests(pod.DeepCopy(), resourcehelper.PodResourcesOptions{})
 		if len(total) > 0 {
 			pod.Status.AllocatedResources = total
@@ -30,7 +32,7 @@ func (g *generator) running(allocated *v1.Pod, resizing bool) *v1.Pod {
 		pod.Generation = 3
 		g.resize(pod, false)
 		// With no condition, the kubelet has yet to see the resize.
-		pod.Status.Conditions = some(g, 80, v1.PodCondition{Type: v1.PodResizePending, Status: v1.ConditionTrue, Reason: pick(g, v1.PodReasonDeferred, v1.PodReasonInfeasible)})
+		pod.Status.Conditions = draw.Some(g, 80, v1.PodCondition{Type: v1.PodResizePending, Status: v1.ConditionTrue, Reason: draw.One(g, v1.PodReasonDeferred, v1.PodReasonInfeasible)})
 	}
 	return pod
 }
@@ -39,10 +41,10 @@ func (g *generator) containerStatuses(containers []v1.Container) (statuses []v1.
 	for _, c := range containers {
 		status := v1.ContainerStatus{Name: c.Name, AllocatedResources: c.Resources.Requests.DeepCopy(), Resources: g.actuated(c.Resources)}
 		// Only a checkpoint can make up for a status that is missing or stale.
-		if g.s.Facts.Checkpoints != nil && g.percent(15) {
+		if g.s.Facts.Checkpoints != nil && draw.Chance(g, 15) {
 			continue
 		}
-		if g.s.Facts.Checkpoints != nil && g.percent(15) {
+		if g.s.Facts.Checkpoints != nil && draw.Chance(g, 15) {
 			status.AllocatedResources = g.amounts(70, 10)
 		}
 		statuses = append(statuses, status)
@@ -54,9 +56,9 @@ func (g *generator) containerStatuses(containers []v1.Container) (statuses []v1.
 func (g *generator) actuated(allocated v1.ResourceRequirements) *v1.ResourceRequirements {
 	actuated := allocated.DeepCopy()
 	switch {
-	case g.percent(15):
+	case draw.Chance(g, 15):
 		return nil
-	case g.percent(25):
+	case draw.Chance(g, 25):
 		actuated.Requests = g.amounts(80, 0)
 	}
 	return actuated
@@ -79,10 +81,10 @@ func (g *generator) resizable(pod *v1.Pod, all bool) (containers []*v1.Container
 // BestEffort container or remove. With anything, it heeds no gate.
 func (g *generator) resize(pod *v1.Pod, anything bool) {
 	change := func(r *v1.ResourceRequirements) {
-		for _, name := range some(g, 60, v1.ResourceCPU, v1.ResourceMemory) {
+		for _, name := range draw.Some(g, 60, v1.ResourceCPU, v1.ResourceMemory) {
 			if old, ok := r.Requests[name]; ok {
 				r.Requests[name] = g.quantity(name)
-				if g.percent(10) {
+				if draw.Chance(g, 10) {
 					r.Requests[name] = list("cpu", "7", "memory", "10000000000.5")[name]
 				}
 				if limit, ok := r.Limits[name]; ok && limit.Equal(old) {
@@ -91,13 +93,13 @@ func (g *generator) resize(pod *v1.Pod, anything bool) {
 			}
 		}
 	}
-	for _, c := range some(g, 80, g.resizable(pod, anything)...) {
+	for _, c := range draw.Some(g, 80, g.resizable(pod, anything)...) {
 		change(&c.Resources)
 	}
 	if pod.Spec.Resources != nil && (anything || g.on("InPlacePodLevelResourcesVerticalScaling")) {
 		change(pod.Spec.Resources)
 	}
-	if anything && len(pod.Spec.Volumes) > 0 && g.percent(50) {
+	if anything && len(pod.Spec.Volumes) > 0 && draw.Chance(g, 50) {
 		pod.Spec.Volumes[0].EmptyDir.SizeLimit = new(resource.MustParse("128Mi"))
 	}
 }

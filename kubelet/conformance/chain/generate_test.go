@@ -14,6 +14,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/kubelet/conformance/chain/oracle"
+	"github.com/nodefit/nodefit/kubelet/internal/draw"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -52,44 +53,30 @@ func newGenerator(t *testing.T, d oracle.Description, seed uint64) *generator {
 	return &generator{Rand: rand.New(rand.NewPCG(seed, 0)), release: d, kernel: strings.TrimSpace(string(kernel))}
 }
 
-func (g *generator) percent(n int) bool { return g.IntN(100) < n }
-
-func pick[T any](g *generator, choices ...T) T { return choices[g.IntN(len(choices))] }
-
-// some keeps each choice with the given chance.
-func some[T any](g *generator, percent int, choices ...T) (kept []T) {
-	for _, choice := range choices {
-		if g.percent(percent) {
-			kept = append(kept, choice)
-		}
-	}
-	return kept
-}
-
 func (g *generator) scenario(index int) *scenario {
 	if index%casesPerGateSet == 0 {
 		for !g.drawGates() {
 			continue
 		}
 	}
-	s := &scenario{Resize: g.percent(25)}
+	s := &scenario{Resize: draw.Chance(g, 25)}
 	g.s = s
 	g.node()
 	for i := range g.IntN(7) {
 		allocated := g.pod(fmt.Sprint("resident-", i))
-		g.settle(allocated, g.running(allocated, g.percent(25)))
+		g.settle(allocated, g.running(allocated, draw.Chance(g, 25)))
 	}
 	s.Pod = g.pod("subject")
 	g.constrain(s.Pod)
 	if !s.Resize {
-		if g.percent(1) {
-			s.Pod.Spec.Containers[0].Resources.Requests = list("memory", pick(g, "9223372036854775807", "10E", "1e30"))
+		if draw.Chance(g, 1) {
+			s.Pod.Spec.Containers[0].Resources.Requests = list("memory", draw.One(g, "9223372036854775807", "10E", "1e30"))
 			s.BeyondModel = true
 		}
 		return s
 	}
 	allocated := s.Pod
-	current := g.running(allocated, g.percent(20))
+	current := g.running(allocated, draw.Chance(g, 20))
 	g.settle(allocated, current)
 	s.Pod = current.DeepCopy()
 	s.Pod.Generation++
@@ -125,7 +112,7 @@ func (g *generator) on(gate string) bool {
 // reports whether a kubelet would start with the result.
 func (g *generator) drawGates() bool {
 	g.gates = map[string]bool{}
-	for _, gate := range some(g, pick(g, 0, 15, 40), release.KubeletGates()...) {
+	for _, gate := range draw.Some(g, draw.One(g, 0, 15, 40), release.KubeletGates()...) {
 		if theirs, exists := g.release.Gates[gate.Name]; exists && !theirs.Locked {
 			g.gates[gate.Name] = !theirs.Default
 		}
@@ -168,18 +155,18 @@ func (s *scenario) question(t *testing.T) oracle.Question {
 
 func (g *generator) facts() nodestate.Facts {
 	config := &nodestate.Config{
-		AllowedUnsafeSysctls: some(g, 30, "net.core.*", "kernel.msg*", "kernel.sem", "net/ipv4/tcp_notsent_lowat", "fs.mqueue.*", "net.*"),
+		AllowedUnsafeSysctls: draw.Some(g, 30, "net.core.*", "kernel.msg*", "kernel.sem", "net/ipv4/tcp_notsent_lowat", "fs.mqueue.*", "net.*"),
 		KubeReserved:         list("cpu", "100m", "memory", "256Mi"),
 		SystemReserved:       list("cpu", "400m", "memory", "768Mi"),
 	}
 	if g.release.Version >= "v1.37" {
-		config.AllowedUnsafeSysctls = append(config.AllowedUnsafeSysctls, some(g, 40, "user.*", "kernel.domainname")...)
+		config.AllowedUnsafeSysctls = append(config.AllowedUnsafeSysctls, draw.Some(g, 40, "user.*", "kernel.domainname")...)
 	}
 	if g.s.Resize {
-		config.CPUManagerPolicy, config.MemoryManagerPolicy = pick(g, "", "static"), pick(g, "", "Static")
+		config.CPUManagerPolicy, config.MemoryManagerPolicy = draw.One(g, "", "static"), draw.One(g, "", "Static")
 	}
-	facts := nodestate.Facts{FeatureGates: g.gates, Config: config, AppArmor: new(g.percent(60) || g.release.AppArmor), CgroupVersion: pick(g, 1, 2, 2)}
-	if g.percent(50) {
+	facts := nodestate.Facts{FeatureGates: g.gates, Config: config, AppArmor: new(draw.Chance(g, 60) || g.release.AppArmor), CgroupVersion: draw.One(g, 1, 2, 2)}
+	if draw.Chance(g, 50) {
 		facts.Checkpoints = &nodestate.Checkpoints{Allocations: map[types.UID]nodestate.Allocation{}}
 	}
 	return facts

@@ -7,6 +7,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nodefit/nodefit/kubelet/internal/draw"
 )
 
 // scenario is a node, the pods that are bound to it, and one that arrives.
@@ -21,26 +23,8 @@ type generator struct{ *rand.Rand }
 
 func newGenerator(index int) generator { return generator{rand.New(rand.NewPCG(*seed, uint64(index)))} }
 
-func (g generator) chance(percent int) bool { return g.IntN(100) < percent }
-
-func pick[T any](g generator, options ...T) T { return options[g.IntN(len(options))] }
-
-func sometimes[T any](g generator, percent int, value T) (orZero T) {
-	if g.chance(percent) {
-		return value
-	}
-	return orZero
-}
-
-func upTo[T any](g generator, most int, one func() T) (list []T) {
-	for range g.IntN(most + 1) {
-		list = append(list, one())
-	}
-	return list
-}
-
 func (g generator) scenario() scenario {
-	c := scenario{Node: g.node(), Bound: upTo(g, 4, g.boundPod), Pod: g.arrivingPod()}
+	c := scenario{Node: g.node(), Bound: draw.UpTo(g, 4, g.boundPod), Pod: g.arrivingPod()}
 	for i, pod := range c.Bound {
 		pod.Name, pod.UID = fmt.Sprint("bound-", i), types.UID(fmt.Sprint(i))
 	}
@@ -67,34 +51,34 @@ var resources = []struct {
 func (g generator) requests() v1.ResourceList {
 	list := v1.ResourceList{}
 	for _, r := range resources {
-		if g.chance(r.percent) {
-			list[r.name] = resource.MustParse(pick(g, r.asks...))
+		if draw.Chance(g, r.percent) {
+			list[r.name] = resource.MustParse(draw.One(g, r.asks...))
 		}
 	}
 	return list
 }
 
 func (g generator) node() *v1.Node {
-	node := &v1.Node{Spec: v1.NodeSpec{Unschedulable: g.chance(10), Taints: sometimes(g, 40, upTo(g, 3, g.taint))}}
+	node := &v1.Node{Spec: v1.NodeSpec{Unschedulable: draw.Chance(g, 10), Taints: draw.Sometimes(g, 40, draw.UpTo(g, 3, g.taint))}}
 	node.Name, node.Labels = "node-a", g.labels(3)
 	node.Status.NodeInfo = v1.NodeSystemInfo{KubeletVersion: "v1.37.2", OperatingSystem: "linux"}
-	node.Status.Allocatable = v1.ResourceList{v1.ResourcePods: resource.MustParse(pick(g, "0", "2", "3", "110", "110", "110", "110"))}
+	node.Status.Allocatable = v1.ResourceList{v1.ResourcePods: resource.MustParse(draw.One(g, "0", "2", "3", "110", "110", "110", "110"))}
 	for _, r := range resources {
-		if g.chance(r.percent/2 + 60) {
-			node.Status.Allocatable[r.name] = resource.MustParse(pick(g, r.offered...))
+		if draw.Chance(g, r.percent/2+60) {
+			node.Status.Allocatable[r.name] = resource.MustParse(draw.One(g, r.offered...))
 		}
 	}
 	for _, name := range []string{"FromALaterRelease", "RestartAllContainersOnContainerExits", "UserNamespacesHostNetworkSupport", "VolumeBindMountOptions"} {
-		if g.chance(50) {
+		if draw.Chance(g, 50) {
 			node.Status.DeclaredFeatures = append(node.Status.DeclaredFeatures, name)
 		}
 	}
 	return node
 }
 
-func (g generator) labelKey() string { return pick(g, "zone", "rack", v1.LabelOSStable) }
+func (g generator) labelKey() string { return draw.One(g, "zone", "rack", v1.LabelOSStable) }
 
-func (g generator) value() string { return pick(g, "", "linux", "linux", "3", "7") }
+func (g generator) value() string { return draw.One(g, "", "linux", "linux", "3", "7") }
 
 func (g generator) labels(most int) map[string]string {
 	labels := map[string]string{}
@@ -106,32 +90,32 @@ func (g generator) labels(most int) map[string]string {
 
 func (g generator) taint() v1.Taint {
 	return v1.Taint{
-		Key: pick(g, "team", "team", "sla", v1.TaintNodeUnschedulable), Value: g.value(),
-		Effect: pick(g, v1.TaintEffectNoSchedule, v1.TaintEffectNoExecute, v1.TaintEffectPreferNoSchedule),
+		Key: draw.One(g, "team", "team", "sla", v1.TaintNodeUnschedulable), Value: g.value(),
+		Effect: draw.One(g, v1.TaintEffectNoSchedule, v1.TaintEffectNoExecute, v1.TaintEffectPreferNoSchedule),
 	}
 }
 
 func (g generator) toleration() v1.Toleration {
 	taint := g.taint()
 	return v1.Toleration{
-		Key: sometimes(g, 85, taint.Key), Value: taint.Value, Effect: sometimes(g, 50, taint.Effect),
-		Operator: pick(g, "", v1.TolerationOpEqual, v1.TolerationOpExists, v1.TolerationOpLt, v1.TolerationOpGt),
+		Key: draw.Sometimes(g, 85, taint.Key), Value: taint.Value, Effect: draw.Sometimes(g, 50, taint.Effect),
+		Operator: draw.One(g, "", v1.TolerationOpEqual, v1.TolerationOpExists, v1.TolerationOpLt, v1.TolerationOpGt),
 	}
 }
 
 func (g generator) term() v1.NodeSelectorTerm {
 	expression := func() v1.NodeSelectorRequirement {
-		r := v1.NodeSelectorRequirement{Key: g.labelKey(), Operator: pick[v1.NodeSelectorOperator](g, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")}
+		r := v1.NodeSelectorRequirement{Key: g.labelKey(), Operator: draw.One[v1.NodeSelectorOperator](g, "In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt")}
 		if r.Operator != v1.NodeSelectorOpExists && r.Operator != v1.NodeSelectorOpDoesNotExist {
-			r.Values = append(sometimes(g, 20, []string{g.value()}), g.value())
+			r.Values = append(draw.Sometimes(g, 20, []string{g.value()}), g.value())
 		}
 		return r
 	}
 	field := func() v1.NodeSelectorRequirement {
 		return v1.NodeSelectorRequirement{
-			Key: "metadata.name", Operator: pick[v1.NodeSelectorOperator](g, "In", "In", "NotIn"),
-			Values: append(sometimes(g, 5, []string{"node-c"}), pick(g, "node-a", "node-b")),
+			Key: "metadata.name", Operator: draw.One[v1.NodeSelectorOperator](g, "In", "In", "NotIn"),
+			Values: append(draw.Sometimes(g, 5, []string{"node-c"}), draw.One(g, "node-a", "node-b")),
 		}
 	}
-	return v1.NodeSelectorTerm{MatchExpressions: upTo(g, 2, expression), MatchFields: sometimes(g, 50, upTo(g, 2, field))}
+	return v1.NodeSelectorTerm{MatchExpressions: draw.UpTo(g, 2, expression), MatchFields: draw.Sometimes(g, 50, draw.UpTo(g, 2, field))}
 }
