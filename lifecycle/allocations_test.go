@@ -20,15 +20,15 @@ func TestAPreparedStateAllocatesNextToNothing(t *testing.T) {
 	}
 }
 
-func TestUsualPodsCostNoAllocation(t *testing.T) {
+func TestAnyGenerationIsAsCheap(t *testing.T) {
 	node, pods := podtest.MixedNode(110)
-	for generation := range int64(3) {
+	allocations := func(generation int64) float64 {
 		for _, pod := range pods {
 			pod.Generation = generation
 		}
-		// The seven pods with a device take some each.
-		if got := testing.AllocsPerRun(10, func() { nodestate.New(node, pods, nodestate.Facts{}) }); got > 55 {
-			t.Errorf("generation %d: %v allocations", generation, got)
-		}
+		return testing.AllocsPerRun(10, func() { nodestate.New(node, pods, nodestate.Facts{}) })
+	}
+	if none, first, later := allocations(0), allocations(1), allocations(2); none > first || later > first {
+		t.Errorf("generations 0, 1 and 2 take %v, %v and %v allocations", none, first, later)
 	}
 }

@@ -14,8 +14,8 @@ import (
 
 // activePods works out the kubelet's own list of pods from the API server's and
 // from the static manifests.
-func (s *State) activePods(pods, manifests []*v1.Pod) []resident {
-	active := make([]resident, 0, len(pods)+len(manifests))
+func (s *State) activePods(pods, manifests []*v1.Pod) []*resident {
+	active := make([]*resident, 0, len(pods)+len(manifests))
 	unmirrored := slices.Clone(manifests)
 	for _, pod := range pods {
 		if s.isElsewhere(pod) {
@@ -23,7 +23,7 @@ func (s *State) activePods(pods, manifests []*v1.Pod) []resident {
 		}
 		if !footprint.IsMirror(pod) {
 			if !footprint.IsFinished(pod) {
-				active = append(active, s.measure(s.asAllocated(footprint.AsStored(pod))))
+				active = append(active, s.measureAllocated(footprint.AsStored(pod)))
 			}
 			continue
 		}
@@ -83,7 +83,7 @@ func (s *State) staticPod(mirror, manifest *v1.Pod) *v1.Pod {
 	}
 	pod := *mirror
 	pod.UID = uid
-	pod = *s.withAllocation(&pod) // the mirror may have been given defaults
+	pod = *s.rules.AsAllocated(&pod, s.recordedAllocation(uid)) // the mirror may have been given defaults
 	pod.Status = v1.PodStatus{Phase: v1.PodPending}
 	pod.Annotations = maps.Clone(mirror.Annotations)
 	delete(pod.Annotations, v1.MirrorPodAnnotationKey)

@@ -27,7 +27,7 @@ func (s *State) Counting(pod *v1.Pod) *State {
 	}
 	next.residents, next.used = s.residents.plus(added), s.used.Plus(&added.held)
 	if added.hasPorts {
-		next.ports = added.appendPorts(slices.Clip(s.ports))
+		next.ports = s.appendPorts(slices.Clip(s.ports), added)
 		sortPorts(next.ports)
 	}
 	return &next
@@ -41,35 +41,9 @@ func (s *State) NotCounting(pods ...*v1.Pod) *State {
 		return s
 	}
 	next, gone := *s, identitiesOf(pods, kubeletUID)
-	next.count(slices.DeleteFunc(slices.Clone(s.residents.list), func(r resident) bool {
+	next.count(slices.DeleteFunc(slices.Clone(s.residents.list), func(r *resident) bool {
 		return gone.has(r.pod) || s.verbatim && gone.uids.Has(kubeletUID(r.pod))
 	}))
-	return &next
-}
-
-// Recounting is Verbatim with the facts of s. It measures only the pods that s
-// does not count, and knows a pod by its pointer: a pod with a pending resize
-// arrives as a copy with the same UID and resourceVersion.
-func (s *State) Recounting(node *v1.Node, pods []*v1.Pod) *State {
-	if !s.verbatim || node == nil || !s.isSameKubelet(node) {
-		return Verbatim(node, pods, s.stated)
-	}
-	measured := s.residents.list
-	known := make(map[*v1.Pod]int32, len(measured))
-	for i := range measured {
-		known[measured[i].pod] = int32(i)
-	}
-	residents := make([]resident, len(pods))
-	for i, pod := range pods {
-		if at, ok := known[pod]; ok {
-			residents[i] = measured[at]
-		} else {
-			residents[i] = s.measure(pod)
-		}
-	}
-	next := *s
-	next.node, next.offers = node, offersOf(node)
-	next.count(residents)
 	return &next
 }
 

@@ -3,6 +3,7 @@ package nodestate
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	v1 "k8s.io/api/core/v1"
 
@@ -71,28 +72,52 @@ func (s *State) Used(name v1.ResourceName) int64 {
 
 // Holders returns the pods that hold some of a resource, largest share first.
 func (s *State) Holders(name v1.ResourceName) []Holder {
+	return s.LargestHolders(name, len(s.residents.list))
+}
+
+// LargestHolders returns the first few of Holders, for much less work.
+func (s *State) LargestHolders(name v1.ResourceName, most int) []Holder {
 	var holders []Holder
-	for i := range s.residents.list {
-		r := &s.residents.list[i]
-		if name == v1.ResourcePods {
-			holders = append(holders, Holder{Pod: r.pod, Amount: 1})
-		} else if amount := r.held.Of(name); amount > 0 {
-			holders = append(holders, Holder{r.pod, amount, s.rules.CountsOverheadTwice(r.pod, name)})
+	// Sorting whenever the list has doubled keeps it short, and gives a bar that most pods miss.
+	bar := int64(1)
+	trim := func() {
+		slices.SortStableFunc(holders, largestFirst)
+		if len(holders) > most {
+			holders, bar = holders[:max(most, 0)], holders[max(most, 0)].Amount
 		}
 	}
-	slices.SortStableFunc(holders, func(a, b Holder) int {
-		return cmp.Or(cmp.Compare(b.Amount, a.Amount), cmp.Compare(a.Pod.Namespace, b.Pod.Namespace), cmp.Compare(a.Pod.Name, b.Pod.Name))
-	})
+	for _, r := range s.residents.list {
+		amount := int64(1)
+		if name != v1.ResourcePods {
+			amount = r.held.Of(name)
+		}
+		if amount >= bar {
+			if holders = append(holders, Holder{Pod: s.podOf(r), Amount: amount}); len(holders)/2 > most {
+				trim()
+			}
+		}
+	}
+	trim()
+	for i := range holders {
+		holders[i].OverheadTwice = name != v1.ResourcePods && s.rules.CountsOverheadTwice(holders[i].Pod, name)
+	}
 	return holders
+}
+
+func largestFirst(a, b Holder) int {
+	if a.Amount != b.Amount {
+		return cmp.Compare(b.Amount, a.Amount)
+	}
+	return cmp.Or(strings.Compare(a.Pod.Namespace, b.Pod.Namespace), strings.Compare(a.Pod.Name, b.Pod.Name))
 }
 
 // HostPorts returns every reserved host port, in order of port number.
 func (s *State) HostPorts() []PortHolder { return s.ports }
 
-func (r *resident) appendPorts(ports []PortHolder) []PortHolder {
+func (s *State) appendPorts(ports []PortHolder, r *resident) []PortHolder {
 	if r.hasPorts {
 		for container, port := range footprint.HostPorts(r.pod) {
-			ports = append(ports, PortHolder{Pod: r.pod, Container: container.Name, Port: *port})
+			ports = append(ports, PortHolder{Pod: s.podOf(r), Container: container.Name, Port: *port})
 		}
 	}
 	return ports

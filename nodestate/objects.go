@@ -68,7 +68,7 @@ func (s *State) replacing(outdated func(*v1.Pod) bool, added *v1.Pod) *State {
 	next.facts.Checkpoints = withoutKnownFolders(s.stated.Checkpoints, next.given)
 
 	untouched := func(pod *v1.Pod) bool { return !touched.Has(nameOf(pod)) }
-	kept := slices.DeleteFunc(slices.Clone(s.residents.list), func(r resident) bool {
+	kept := slices.DeleteFunc(slices.Clone(s.residents.list), func(r *resident) bool {
 		return r.assumed && outdated(r.pod) || !r.assumed && !untouched(r.pod)
 	})
 	afresh := s.activePods(slices.DeleteFunc(slices.Clone(next.given), untouched), slices.DeleteFunc(slices.Clone(s.facts.StaticPods), untouched))

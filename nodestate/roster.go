@@ -4,41 +4,29 @@ import (
 	"slices"
 	"sync"
 
-	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/nodefit/nodefit/internal/footprint"
 )
-
-// resident is a pod that counts against the node.
-type resident struct {
-	pod      *v1.Pod
-	held     footprint.Amounts
-	hasPorts bool
-	// assumed says that the pod came from Counting, and not from an API object or a manifest.
-	assumed bool
-}
 
 // roster is a state's residents. States that grew one from another share an
 // array, each seeing its own start of it, so that adding n pods in turn costs n.
 type roster struct {
-	list   []resident
+	list   []*resident
 	shared *sharedRoster
 }
 
 type sharedRoster struct {
 	sync.Mutex
-	longest []resident
+	longest []*resident
 	// Many states are asked only once, and a scan costs far less than filling a
 	// map, so positions waits for the second question.
 	asked     bool
 	positions map[types.UID]int
 }
 
-func rosterOf(list []resident) roster { return roster{list, &sharedRoster{longest: list}} }
+func rosterOf(list []*resident) roster { return roster{list, &sharedRoster{longest: list}} }
 
 // plus returns the roster with one more resident at its end.
-func (r roster) plus(added resident) roster {
+func (r roster) plus(added *resident) roster {
 	s := r.shared
 	s.Lock()
 	defer s.Unlock()

@@ -61,7 +61,7 @@ func New(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
 func Verbatim(node *v1.Node, pods []*v1.Pod, facts Facts) *State {
 	s := empty(node, facts)
 	s.verbatim = true
-	residents := make([]resident, len(pods))
+	residents := make([]*resident, len(pods))
 	for i, pod := range pods {
 		residents[i] = s.measure(pod)
 	}
@@ -92,16 +92,12 @@ func (s *State) orEmpty() *State {
 	return s
 }
 
-func (s *State) measure(pod *v1.Pod) resident {
-	return resident{pod: pod, held: s.rules.Held(pod), hasPorts: footprint.HasHostPorts(pod)}
-}
-
 // count sets the residents of a state that is not shared yet, and their totals.
-func (s *State) count(residents []resident) {
+func (s *State) count(residents []*resident) {
 	s.residents, s.used, s.ports = rosterOf(residents), footprint.Amounts{}, nil
-	for i := range residents {
-		s.used.Add(&residents[i].held)
-		s.ports = residents[i].appendPorts(s.ports)
+	for _, r := range residents {
+		s.used.Add(&r.held)
+		s.ports = s.appendPorts(s.ports, r)
 	}
 	sortPorts(s.ports)
 }
@@ -139,7 +135,7 @@ func (s *State) OS() v1.OSName {
 func (s *State) Pods() []*v1.Pod {
 	pods := make([]*v1.Pod, len(s.residents.list))
 	for i := range pods {
-		pods[i] = s.residents.list[i].pod
+		pods[i] = s.podOf(s.residents.list[i])
 	}
 	return pods
 }
@@ -151,7 +147,7 @@ func (s *State) Pod(uid types.UID) *v1.Pod {
 		return nil
 	}
 	if i, ok := s.residents.position(uid); ok {
-		return s.residents.list[i].pod
+		return s.podOf(s.residents.list[i])
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package nodestate_test
 
 import (
+	"slices"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -59,5 +60,18 @@ func TestChangesLeaveTheOriginal(t *testing.T) {
 	}
 	if holders := both.Holders("example.com/widget"); len(holders) != 2 || holders[0].Pod != large || both.Pod("large") != large || base.Pod("large") != nil {
 		t.Errorf("holders are %v, want large first, and only in the later state", holders)
+	}
+}
+
+func TestLargestHolders(t *testing.T) {
+	node, pods := podtest.MixedNode(60)
+	state := nodestate.New(node, pods, nodestate.Facts{})
+	for _, name := range []v1.ResourceName{v1.ResourcePods, v1.ResourceCPU, "example.com/gpu"} {
+		all := state.Holders(name)
+		for _, most := range []int{0, 1, 5, 100} {
+			if got := state.LargestHolders(name, most); len(all) == 0 || !slices.Equal(got, all[:min(most, len(all))]) {
+				t.Errorf("the %d largest holders of %s are not the first of all %d", most, name, len(all))
+			}
+		}
 	}
 }

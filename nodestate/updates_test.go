@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"weak"
 
 	"github.com/google/go-cmp/cmp"
 	v1 "k8s.io/api/core/v1"
@@ -162,9 +164,9 @@ func TestAnEventConfirmsAnAssumedPod(t *testing.T) {
 	}
 }
 
-func TestRecountingGivesWhatVerbatimGives(t *testing.T) {
+func TestCounterGivesWhatVerbatimGives(t *testing.T) {
 	node, pods := podtest.MixedNode(20)
-	random, state := rand.New(rand.NewPCG(2, 2)), nodestate.Verbatim(nil, nil, nodestate.Facts{})
+	random, counter := rand.New(rand.NewPCG(2, 2)), nodestate.NewCounter(nodestate.Facts{})
 	for step := range 100 {
 		// Like the kubelet's, these copies keep their UID and resourceVersion.
 		i := random.IntN(len(pods))
@@ -177,9 +179,51 @@ func TestRecountingGivesWhatVerbatimGives(t *testing.T) {
 			node.Status.NodeInfo.KubeletVersion = fmt.Sprint("v1.", 34+random.IntN(4), ".0")
 		}
 		active := pods[:10+random.IntN(10)]
-		state = state.Recounting(node, active)
+		state := counter.Verbatim(node, active)
 		if diff := cmp.Diff(account(nodestate.Verbatim(node, active, nodestate.Facts{})), account(state)); diff != "" {
-			t.Fatalf("step %d (-Verbatim +Recounting):\n%s", step, diff)
+			t.Fatalf("step %d (-Verbatim +Counter):\n%s", step, diff)
+		}
+	}
+}
+
+func TestCounterForgetsPodsThatLeft(t *testing.T) {
+	counter, node := nodestate.NewCounter(nodestate.Facts{}), podtest.Node()
+	left := func() weak.Pointer[v1.Pod] {
+		pod := podtest.Pod("old")
+		counter.Verbatim(node, []*v1.Pod{pod})
+		return weak.Make(pod)
+	}()
+	counter.Verbatim(node, []*v1.Pod{podtest.Pod("new")})
+	if runtime.GC(); left.Value() != nil {
+		t.Error("the pod is still held")
+	}
+	runtime.KeepAlive(counter)
+}
+
+func TestPodsHoldWhatTheirAllocatedFormsDo(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 3))
+	node, samples := podtest.MixedNode(10)
+	for round := range 200 {
+		node, pods := node.DeepCopy(), make([]*v1.Pod, len(samples))
+		node.Status.NodeInfo.KubeletVersion = fmt.Sprint("v1.", 34+round%4, ".0")
+		for i := range pods {
+			pod := samples[i].DeepCopy()
+			pods[i], pod.Generation = pod, random.Int64N(3)
+			containers := slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)
+			containers[random.IntN(len(containers))].Resources.Requests[v1.ResourceCPU] = *resource.NewMilliQuantity(random.Int64N(900), resource.DecimalSI)
+			switch status := &pod.Status; random.IntN(5) {
+			case 0:
+				status.AllocatedResources = nil
+			case 1:
+				status.ContainerStatuses[0].AllocatedResources = nil
+			case 2:
+				status.ContainerStatuses[0].Resources, status.Resources = nil, nil
+			}
+		}
+		facts := nodestate.Facts{FeatureGates: map[string]bool{"InPlacePodVerticalScaling": round%8 != 0}}
+		state := nodestate.New(node, pods, facts)
+		if got, want := state.Holders(v1.ResourceCPU), nodestate.Verbatim(node, state.Pods(), facts).Holders(v1.ResourceCPU); !slices.Equal(got, want) {
+			t.Fatalf("round %d: %s", round, cmp.Diff(want, got))
 		}
 	}
 }

@@ -8,16 +8,19 @@ import (
 // Held is what the kubelet counts for a pod that is already on the node. While
 // a resize is under way that is the largest of what the spec asks, what was
 // allocated and what the runtime applied; an infeasible spec does not count.
-func (r Rules) Held(pod *v1.Pod) Amounts {
+func (r Rules) Held(pod *v1.Pod) Amounts { return r.held(pod, specRequests) }
+
+// held takes what asked gives in the place of the spec's requests.
+func (r Rules) held(pod *v1.Pod, asked requestsOf) Amounts {
 	if !r.status {
 		return r.Requested(pod, nil)
 	}
 	specCounts := !resizeInfeasible(pod)
 	var total tally
 	if r.podTotals {
-		r.takeLargestPodTotal(&total, pod, specCounts)
+		r.takeLargestPodTotal(&total, pod, asked, specCounts)
 	} else {
-		total = sumOfLargest(pod, specCounts)
+		total = sumOfLargest(pod, asked, specCounts)
 		r.addClaims(&total, pod)
 	}
 	if r.podLevel && pod.Spec.Resources != nil && resourcehelper.IsPodLevelRequestsSet(pod) {
@@ -40,23 +43,23 @@ func (r Rules) CountsOverheadTwice(pod *v1.Pod, name v1.ResourceName) bool {
 	return held.Of(name)-expected.Of(name) >= overhead
 }
 
-func sumOfLargest(pod *v1.Pod, specCounts bool) tally {
+func sumOfLargest(pod *v1.Pod, asked requestsOf, specCounts bool) tally {
 	return peak(&pod.Spec, func(c *v1.Container, transient bool) v1.ResourceList {
 		status := ContainerStatus(pod, c.Name)
 		if transient || status == nil || status.Resources == nil {
-			return c.Resources.Requests
+			return asked(c, transient)
 		}
 		largest := largerOf(status.AllocatedResources, status.Resources.Requests)
 		if specCounts {
-			return largerOf(largest, c.Resources.Requests)
+			return largerOf(largest, asked(c, transient))
 		}
 		return largest
 	})
 }
 
-func (r Rules) takeLargestPodTotal(total *tally, pod *v1.Pod, specCounts bool) {
+func (r Rules) takeLargestPodTotal(total *tally, pod *v1.Pod, asked requestsOf, specCounts bool) {
 	if specCounts {
-		*total = peak(&pod.Spec, specRequests)
+		*total = peak(&pod.Spec, asked)
 		r.addClaims(total, pod)
 	}
 	status := &pod.Status

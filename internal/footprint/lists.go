@@ -36,8 +36,8 @@ func onlyStandard(list v1.ResourceList) bool {
 	return unread == 0
 }
 
-// SameAmounts reports whether two lists have the same resources, and as much of each.
-func SameAmounts(a, b v1.ResourceList) bool {
+// sameAmounts reports whether two lists have the same resources, and as much of each.
+func sameAmounts(a, b v1.ResourceList) bool {
 	unread := len(a)
 	if unread != len(b) {
 		return false
@@ -67,7 +67,7 @@ func listsAmount(list v1.ResourceList, name v1.ResourceName, q *resource.Quantit
 
 // largerOf returns the larger amount of each resource. That may be a itself.
 func largerOf(a, b v1.ResourceList) v1.ResourceList {
-	if SameAmounts(a, b) {
+	if sameAmounts(a, b) {
 		return a
 	}
 	larger := make(v1.ResourceList, len(a))

@@ -98,23 +98,26 @@ func (t *tally) rounded() Amounts {
 	return a
 }
 
+// requestsOf gives a container's requests. A transient one is an init container that is no sidecar.
+type requestsOf func(c *v1.Container, transient bool) v1.ResourceList
+
 // peak is the most that a pod's containers need at any one time: all app
 // containers and sidecars together, or one init container beside the sidecars
-// that started before it. requestsOf gives each container's requests.
-func peak(spec *v1.PodSpec, requestsOf func(c *v1.Container, transient bool) v1.ResourceList) (running tally) {
+// that started before it.
+func peak(spec *v1.PodSpec, requests requestsOf) (running tally) {
 	var initPeak tally
 	for i := range spec.InitContainers {
 		if c := &spec.InitContainers[i]; IsSidecar(c) {
-			running.addList(requestsOf(c, false))
+			running.addList(requests(c, false))
 		} else {
 			var beside tally
-			beside.addList(requestsOf(c, true))
+			beside.addList(requests(c, true))
 			beside.add(&running)
 			initPeak.raiseTo(&beside)
 		}
 	}
 	for i := range spec.Containers {
-		running.addList(requestsOf(&spec.Containers[i], false))
+		running.addList(requests(&spec.Containers[i], false))
 	}
 	if len(spec.InitContainers) > 0 {
 		running.raiseTo(&initPeak)

@@ -8,12 +8,15 @@ import (
 	kubelet "k8s.io/kubernetes/pkg/kubelet/lifecycle"
 
 	"github.com/nodefit/nodefit/lifecycle"
+	"github.com/nodefit/nodefit/nodestate"
 	"github.com/nodefit/nodefit/predicates"
 )
 
 // assessment is what the engine found, in the kubelet's terms.
 type assessment struct {
 	lifecycle.Assessment
+	// state is the node that was judged, or nil if there was none.
+	state *nodestate.State
 	// refusal is the engine's, or one for a collaborator's error.
 	refusal  *kubelet.PodAdmitResult
 	failures []kubelet.PredicateFailureReason

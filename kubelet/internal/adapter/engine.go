@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
@@ -19,19 +18,17 @@ import (
 type engine struct {
 	predicate lifecycle.Predicate
 	// own names the checks that the stock handler lacks.
-	own []string
-	// latest remembers what the pods of the latest admission hold.
-	latest atomic.Pointer[nodestate.State]
+	own     []string
+	counter *nodestate.Counter
+	devices deviceAdjuster
 }
 
 func newEngine(enforceWorkloadCapacity bool, options []lifecycle.Option) *engine {
 	if enforceWorkloadCapacity {
 		options = append(slices.Clone(options), lifecycle.EnforceWorkloadCapacity())
 	}
-	e := &engine{predicate: lifecycle.NewPredicate(options...)}
-	e.own = e.predicate.Departures().Own
-	e.latest.Store(nodestate.Verbatim(nil, nil, OwnFacts()))
-	return e
+	predicate := lifecycle.NewPredicate(options...)
+	return &engine{predicate: predicate, own: predicate.Departures().Own, counter: nodestate.NewCounter(OwnFacts())}
 }
 
 // admission is one pod's way through the engine. It has no side effect but that
@@ -76,15 +73,13 @@ func (a *admission) assess(ctx context.Context) assessment {
 }
 
 func (a *admission) judge(ctx context.Context, node *v1.Node, waived ...string) assessment {
-	node, adjustErr := withDevices(withOwnOS(node), a.attrs, a.kubelet)
-	state := a.latest.Load().Recounting(node, a.attrs.OtherPods)
-	a.latest.Store(state)
-
-	question := lifecycle.Admission{Pod: a.attrs.Pod, State: state, Waived: waived}
+	node, adjustErr := a.devices.adjust(withOwnOS(node), a.attrs, a.kubelet)
+	question := lifecycle.Admission{Pod: a.attrs.Pod, State: a.counter.Verbatim(node, a.attrs.OtherPods), Waived: waived}
 	if adjustErr == nil {
 		question.FetchNode = func() *v1.Node { return a.freshNode(ctx) }
 	}
 	found := assessmentOf(a.predicate.Assess(question))
+	found.state = question.State
 	if found.refusal == nil && adjustErr != nil {
 		found.refusal = rejection(kubelet.UnexpectedAdmissionError, fmt.Sprintf("Update plugin resources failed due to %v, which is unexpected.", adjustErr))
 	}

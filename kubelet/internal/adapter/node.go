@@ -3,6 +3,7 @@ package adapter
 import (
 	"maps"
 	"runtime"
+	"sync/atomic"
 
 	v1 "k8s.io/api/core/v1"
 	kubelet "k8s.io/kubernetes/pkg/kubelet/lifecycle"
@@ -27,12 +28,27 @@ func withOwnOS(node *v1.Node) *v1.Node {
 	return &changed
 }
 
-// withDevices returns the Node as the device manager adjusts it, or unchanged
-// with the manager's error. The manager reads only allocatable, so its NodeInfo
-// holds no pods: adding them is where the stock handler spends its time.
-func withDevices(node *v1.Node, attrs *kubelet.PodAdmitAttributes, c Collaborators) (*v1.Node, error) {
-	info := framework.NewNodeInfo()
-	info.SetNode(node)
+// deviceAdjuster asks the device manager to adjust a Node. The manager reads only
+// allocatable, so its NodeInfo holds no pods: adding them is where the stock handler
+// spends its time.
+type deviceAdjuster struct {
+	// blank is the NodeInfo of the last Node, whose resource names are slow to parse.
+	blank atomic.Pointer[framework.NodeInfo]
+}
+
+func (d *deviceAdjuster) infoOf(node *v1.Node) *framework.NodeInfo {
+	blank := d.blank.Load()
+	if blank == nil || blank.Node() != node {
+		blank = framework.NewNodeInfo()
+		blank.SetNode(node)
+		d.blank.Store(blank)
+	}
+	return blank.SnapshotConcrete()
+}
+
+// adjust returns the Node as the manager adjusts it, or unchanged with the manager's error.
+func (d *deviceAdjuster) adjust(node *v1.Node, attrs *kubelet.PodAdmitAttributes, c Collaborators) (*v1.Node, error) {
+	info := d.infoOf(node)
 	if err := c.AdjustAllocatable(info, attrs); err != nil {
 		return node, err
 	}

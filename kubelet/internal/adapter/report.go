@@ -20,7 +20,7 @@ func report(logger klog.Logger, mode Mode, attrs *kubelet.PodAdmitAttributes, fo
 	if !result.Admit {
 		count(mode, attrs, lifecycle.Reject)
 		logger.Info("nodefit rejects pod", "pod", klog.KObj(attrs.Pod), "podUID", attrs.Pod.UID, "mode", mode, "operation", attrs.Operation,
-			"reason", result.Reason, "message", result.Message, "findings", describe(found.Findings), "holders", largestHolders(found.Findings))
+			"reason", result.Reason, "message", result.Message, "findings", describe(found.Findings), "holders", largestHolders(found))
 		return
 	}
 	count(mode, attrs, lifecycle.Admit)
@@ -44,24 +44,25 @@ func count(mode Mode, attrs *kubelet.PodAdmitAttributes, verdict lifecycle.Verdi
 func describe(findings []predicates.Finding) []string {
 	texts := make([]string, len(findings))
 	for i, f := range findings {
-		texts[i] = f.String()
 		if shortage, ok := f.Evidence.(predicates.Shortage); ok {
 			texts[i] = f.Check + ": " + string(shortage.Resource) + ": " + shortage.String()
+		} else {
+			texts[i] = f.String()
 		}
 	}
 	return texts
 }
 
 // largestHolders lists "namespace/name=amount" for each resource that is short.
-func largestHolders(findings []predicates.Finding) map[string][]string {
+func largestHolders(found assessment) map[string][]string {
 	largest := map[string][]string{}
-	for _, f := range findings {
+	for _, f := range found.Findings {
 		shortage, ok := f.Evidence.(predicates.Shortage)
 		if !ok {
 			continue
 		}
-		holders, name := shortage.Holders(), string(shortage.Resource)
-		for _, h := range holders[:min(len(holders), holdersShown)] {
+		name := string(shortage.Resource)
+		for _, h := range found.state.LargestHolders(shortage.Resource, holdersShown) {
 			largest[name] = append(largest[name], footprint.Name(h.Pod)+"="+words.Amount(shortage.Resource, h.Amount))
 		}
 	}

@@ -1,4 +1,4 @@
-package nodestate
+package footprint
 
 import (
 	"maps"
@@ -6,48 +6,31 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	resourcehelper "k8s.io/component-helpers/resource"
-
-	"github.com/nodefit/nodefit/internal/footprint"
-	"github.com/nodefit/nodefit/internal/release"
 )
 
-// asAllocated returns the pod with the resources that it was last admitted
-// with, so that a resize which the kubelet has not accepted does not count.
-func (s *State) asAllocated(pod *v1.Pod) *v1.Pod {
-	if footprint.PendingResize(pod) == nil && (pod.Generation == 1 || s.statusAgrees(pod)) {
-		return pod // never resized, or not any more
-	}
-	return s.withAllocation(pod)
+// Allocation is the resources that a pod was last admitted with.
+type Allocation struct {
+	Containers map[string]v1.ResourceRequirements
+	PodLevel   *v1.ResourceRequirements
 }
 
-// statusAgrees reports whether only the status tells of a pod's allocation, and
-// shows the spec's requests.
-func (s *State) statusAgrees(pod *v1.Pod) bool {
-	if _, recorded := s.recordedAllocation(pod); recorded || pod.Spec.Resources != nil {
-		return false
-	}
-	for c := range footprint.Containers(&pod.Spec) {
-		if status := footprint.ContainerStatus(pod, c.Name); status != nil && status.AllocatedResources != nil && !footprint.SameAmounts(status.AllocatedResources, c.Resources.Requests) {
-			return false
-		}
-	}
-	return true
-}
+// WasNeverResized reports whether the pod's spec is sure to be its allocation.
+func WasNeverResized(pod *v1.Pod) bool { return pod.Generation == 1 && PendingResize(pod) == nil }
 
-func (s *State) recordedAllocation(pod *v1.Pod) (allocation Allocation, ok bool) {
-	if s.facts.Checkpoints != nil {
-		allocation, ok = s.facts.Checkpoints.Allocations[pod.UID]
-	}
-	return allocation, ok
-}
-
-func (s *State) withAllocation(pod *v1.Pod) *v1.Pod {
-	profile := s.profile
-	if !profile.Enabled(release.InPlacePodVerticalScaling) {
+// AsAllocated returns the pod with the resources that it was last admitted with,
+// so that a resize which the kubelet has not accepted does not count. Without the
+// checkpoint's entry it goes by the status. It returns pod itself if nothing differs.
+func (r Rules) AsAllocated(pod *v1.Pod, recorded *Allocation) *v1.Pod {
+	var allocation Allocation
+	switch {
+	case !r.status, recorded == nil && IsAllocatedByContainer(pod) && asksWhatItHas(pod):
 		return pod
+	case recorded != nil:
+		allocation = *recorded
+	default:
+		allocation = reportedAllocation(pod)
 	}
-	allocation := s.allocationOf(pod)
-	if !profile.Enabled(release.InPlacePodLevelResourcesVerticalScaling) || allocation.PodLevel == nil {
+	if !r.podLevelStatus || allocation.PodLevel == nil {
 		allocation.PodLevel = pod.Spec.Resources
 	}
 	if !allocation.differsFrom(pod) {
@@ -55,7 +38,7 @@ func (s *State) withAllocation(pod *v1.Pod) *v1.Pod {
 	}
 	allocated := pod.DeepCopy()
 	allocated.Spec.Resources = allocation.PodLevel
-	for c := range footprint.Containers(&allocated.Spec) {
+	for c := range Containers(&allocated.Spec) {
 		if resources, ok := allocation.Containers[c.Name]; ok {
 			c.Resources = resources
 		}
@@ -63,8 +46,36 @@ func (s *State) withAllocation(pod *v1.Pod) *v1.Pod {
 	return allocated
 }
 
+// IsAllocatedByContainer reports whether the containers' allocatedResources are
+// all that the status says of the pod's allocated requests.
+func IsAllocatedByContainer(pod *v1.Pod) bool {
+	return pod.Spec.Resources == nil && PendingResize(pod) == nil
+}
+
+// HeldAsAllocated is Held of AsAllocated for a pod that IsAllocatedByContainer and
+// has no checkpoint entry. It spares comparing the spec with the status.
+func (r Rules) HeldAsAllocated(pod *v1.Pod) Amounts {
+	return r.held(pod, func(c *v1.Container, _ bool) v1.ResourceList { return allocatedRequests(pod, c) })
+}
+
+func allocatedRequests(pod *v1.Pod, c *v1.Container) v1.ResourceList {
+	if status := ContainerStatus(pod, c.Name); status != nil && status.AllocatedResources != nil {
+		return status.AllocatedResources
+	}
+	return c.Resources.Requests
+}
+
+func asksWhatItHas(pod *v1.Pod) bool {
+	for c := range Containers(&pod.Spec) {
+		if !sameAmounts(allocatedRequests(pod, c), c.Resources.Requests) {
+			return false
+		}
+	}
+	return true
+}
+
 func (a Allocation) differsFrom(pod *v1.Pod) bool {
-	for c := range footprint.Containers(&pod.Spec) {
+	for c := range Containers(&pod.Spec) {
 		if resources, ok := a.Containers[c.Name]; ok && !equality.Semantic.DeepEqual(resources, c.Resources) {
 			return true
 		}
@@ -72,17 +83,13 @@ func (a Allocation) differsFrom(pod *v1.Pod) bool {
 	return !equality.Semantic.DeepEqual(a.PodLevel, pod.Spec.Resources)
 }
 
-// allocationOf reads the checkpoint or, failing that, what the kubelet reported
-// of it in the pod's status.
-func (s *State) allocationOf(pod *v1.Pod) Allocation {
-	if allocation, ok := s.recordedAllocation(pod); ok {
-		return allocation
-	}
-	pending := footprint.PendingResize(pod) != nil
+// reportedAllocation returns what the kubelet has said of its checkpoint in the pod's status.
+func reportedAllocation(pod *v1.Pod) Allocation {
+	pending := PendingResize(pod) != nil
 	unseen := pod.Generation > max(pod.Status.ObservedGeneration, 1)
 	allocation := Allocation{Containers: map[string]v1.ResourceRequirements{}}
-	for c := range footprint.Containers(&pod.Spec) {
-		status := footprint.ContainerStatus(pod, c.Name)
+	for c := range Containers(&pod.Spec) {
+		status := ContainerStatus(pod, c.Name)
 		// A container that was allocated nothing reports no allocatedResources.
 		if status == nil || status.AllocatedResources == nil && (!pending || status.Resources == nil) {
 			continue
