@@ -25,11 +25,11 @@ test:
 conformance:
 	go -C kubelet test -count 1 -timeout 0 -v ./conformance/chain -run '^TestChain$$' -args -version=$(VERSION) -cases=$(CASES)
 
-bench: bench-adapter
-	go -C kubelet test -timeout 0 -p 1 -run '^$$' -bench . -benchmem ./conformance/chain ./conformance/managers
+bench:
+	go -C kubelet test -timeout 0 -run '^$$' -bench MixedNode -benchtime 5s ./internal/adapter
+	go -C kubelet test -timeout 0 -run '^$$' -bench . -benchmem ./conformance/managers
 
-bench-fleet: bin/nodefit
-	go test ./internal/cli -timeout 0 -run '^$$' -bench OneNode
+bench-fleet:
 	go test ./internal/cli -timeout 0 -run '^$$' -bench Fleet -benchtime 1x
 
 fuzz:

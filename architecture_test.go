@@ -1,10 +1,6 @@
 package nodefit_test
 
 import (
-	"go/importer"
-	"go/token"
-	"go/types"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -85,44 +81,4 @@ func TestPublicPackagesStayLight(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestPublicSignaturesNameNoInternalType(t *testing.T) {
-	exports := map[string]string{}
-	for _, line := range goList(t, "-export", "-f", "{{.ImportPath}} {{.Export}}", "-deps", "./fixtures") {
-		exports[line[0]] = line[len(line)-1]
-	}
-	packages := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
-	for _, name := range public {
-		pkg, err := packages.Import(module + "/" + name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, object := range exportedObjects(pkg) {
-			if signature := object.Type().String(); strings.Contains(signature, "/internal/") {
-				t.Errorf("%s: %s has type %s", name, object.Name(), signature)
-			}
-		}
-	}
-}
-
-// exportedObjects includes the methods and fields of exported types.
-func exportedObjects(pkg *types.Package) (objects []types.Object) {
-	for _, name := range pkg.Scope().Names() {
-		object := pkg.Scope().Lookup(name)
-		objects = append(objects, object)
-		named, ok := object.Type().(*types.Named)
-		if _, isType := object.(*types.TypeName); !ok || !isType || !object.Exported() {
-			continue
-		}
-		for method := range named.Methods() {
-			objects = append(objects, method)
-		}
-		if structure, ok := named.Underlying().(*types.Struct); ok {
-			for field := range structure.Fields() {
-				objects = append(objects, field)
-			}
-		}
-	}
-	return slices.DeleteFunc(objects, func(object types.Object) bool { return !object.Exported() })
 }

@@ -10,7 +10,7 @@ KUBE_LDFLAGS := -s -w $(addprefix -X k8s.io/component-base/version.,gitMajor=1 g
 E2EFLAGS ?=
 E2E_TOOLS := build/e2e/tools
 
-.PHONY: kubelet e2e e2e-root bench-adapter bin/kubelet build/e2e/wrongkubelet build/e2e/kube-apiserver
+.PHONY: kubelet e2e e2e-root bin/kubelet build/e2e/wrongkubelet build/e2e/kube-apiserver
 
 kubelet: bin/kubelet
 
@@ -48,6 +48,3 @@ e2e-root:
 
 e2e: e2e-root bin/kubelet bin/nodefit build/e2e/wrongkubelet build/e2e/kube-apiserver $(E2E_TOOLS)/fetched
 	NODEFIT_E2E=$(CURDIR) go -C kubelet test -count 1 -timeout 40m -v ./e2e $(E2EFLAGS)
-
-bench-adapter:
-	go -C kubelet test -run '^$$' -bench . ./internal/adapter

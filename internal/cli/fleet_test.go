@@ -3,8 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime/debug"
 	"runtime/metrics"
@@ -60,27 +58,6 @@ func BenchmarkFleet(b *testing.B) {
 				}
 			})
 		}
-	}
-}
-
-// BenchmarkOneNode times the process of bin/nodefit on a node with 110 pods,
-// beside one of kubectl that does next to nothing.
-func BenchmarkOneNode(b *testing.B) {
-	dump := fleettest.Fleet{Nodes: 1, Pods: 110}.Save(b, "yaml")
-	for _, args := range [][]string{{"../../bin/nodefit", "check", "-f", saveManifest(b), "--state", dump}, {"kubectl", "version", "--client"}} {
-		b.Run(filepath.Base(args[0]), func(b *testing.B) {
-			if _, err := exec.LookPath(args[0]); err != nil {
-				b.Skip(err)
-			}
-			for b.Loop() {
-				cmd := exec.Command(args[0], args[1:]...)
-				cmd.Stderr = os.Stderr
-				// The node is full, so nodefit's status is 1.
-				if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != int(exitRejected) {
-					b.Fatal(err)
-				}
-			}
-		})
 	}
 }
 
