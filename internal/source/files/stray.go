@@ -97,18 +97,19 @@ func (c *collector) endFile(f *file, origin objects.Origin, stop error) error {
 
 func (c *collector) endFileWithoutObjects(f *file, progress fileProgress, stop error) error {
 	harmless := len(progress.notes.Without(note.HarmlessText)) == 0
+	faulty, stopped := progress.fault != nil, stop != nil
 	var cause string
 	switch {
 	case f.look == likeFailure:
 		cause = "holds a command's error or description, and no Kubernetes object; save objects with -o yaml or -o json"
-	case f.look == likeOther && progress.fault == nil:
+	case f.look == likeOther && !faulty:
 		return nil
-	case progress.fault != nil && (progress.unparsed && f.look != likeOther || errors.Is(stop, split.ErrCutShort)):
+	case faulty && (progress.unparsed && f.look != likeOther || errors.Is(stop, split.ErrCutShort)):
 		c.note(note.Newf(note.UnreadFile, "%v", progress.fault))
 		return nil
-	case progress.fault != nil && progress.unparsed && (stop != nil || !progress.notes.Has(note.SkippedText)):
+	case faulty && progress.unparsed && (stopped || !progress.notes.Has(note.SkippedText)):
 		c.note(note.Newf(note.UnusedInput, "%s: skipped: it is not YAML or JSON, and shows no sign of a Kubernetes object", f.name))
-		return nil
+		return nil //nolint:nilerr // the note accounts for the fault
 	case progress.documents > 0 && f.found && (harmless || f.look == likeOther):
 		return nil
 	case len(progress.notes) > 0 && (!harmless || !progress.commented):
