@@ -34,7 +34,7 @@ func (p *Pipeline) replay(state *nodestate.State, operation predicates.Operation
 	decisions := make([]Decision, len(pods))
 	for i, pod := range pods {
 		d := p.decide(predicates.Input{Pod: pod, State: state, Operation: operation})
-		if d.Verdict == Reject {
+		if d.Verdict == Reject && i > 0 && arrivalOrder(pods[i-1], pod) == 0 {
 			d.noteRivals(state)
 		}
 		decisions[i], state = d, d.Apply(state)

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -64,27 +65,70 @@ func mayPreempt(preemptor, pod *v1.Pod) bool {
 
 // choose takes the best-ranked candidate again and again until nothing is
 // missing. Ties fall as they would in a kubelet that listed its pods in this order.
-func choose(pool []candidate, missing needs) (chosen, equals []candidate) {
-	pool = slices.Clone(pool)
+func choose(candidates []candidate, missing needs) (chosen, equals []candidate) {
+	pool, sizes := bySize(candidates, missing)
+	var level []candidate
+	killed := map[*v1.Pod]bool{}
 	for len(missing) > 0 {
-		best := 0
-		for i := range pool {
-			if missing.rank(&pool[i], &pool[best]) <= 0 {
-				best = i
+		sizes = slices.DeleteFunc(sizes, func(s *size) bool { return s.left == 0 })
+		best, unlisted := slices.MinFunc(sizes, func(a, b *size) int { return missing.rank(a.sample, b.sample) }), false
+		for _, s := range sizes {
+			s.best = missing.rank(s.sample, best.sample) == 0
+			unlisted = unlisted || s.best && !s.listed
+		}
+		at, last := len(pool)-1, len(pool)-1
+		for !pool[at].size.best {
+			at--
+		}
+		victim := pool[at]
+		pool[at], pool = pool[last], pool[:last]
+		victim.size.left--
+		if unlisted {
+			for _, c := range pool {
+				if c.size.best && !c.size.listed {
+					level = append(level, *c.candidate)
+				}
+			}
+			for _, s := range sizes {
+				s.listed = s.listed || s.best
 			}
 		}
-		victim, last := pool[best], len(pool)-1
-		pool[best], pool = pool[last], pool[:last]
-
-		equals = slices.DeleteFunc(equals, func(c candidate) bool { return c.pod == victim.pod })
-		for _, c := range pool {
-			if missing.rank(&c, &victim) == 0 && !slices.ContainsFunc(equals, func(e candidate) bool { return e.pod == c.pod }) {
-				equals = append(equals, c)
-			}
-		}
-		chosen, missing = append(chosen, victim), missing.after(victim)
+		chosen, missing, killed[victim.pod] = append(chosen, *victim.candidate), missing.after(*victim.candidate), true
 	}
-	return chosen, equals
+	return chosen, slices.DeleteFunc(level, func(c candidate) bool { return killed[c.pod] })
+}
+
+// size stands for the candidates that free the same amounts, and so are ranked once.
+type size struct {
+	sample *candidate
+	left   int
+	// best says that none ranks higher in this round, and listed that its
+	// candidates have been noted as level with a victim.
+	best, listed bool
+}
+
+type sizedCandidate struct {
+	*candidate
+	size *size
+}
+
+func bySize(candidates []candidate, missing needs) (pool []sizedCandidate, sizes []*size) {
+	known := map[string]*size{}
+	for i := range candidates {
+		c := &candidates[i]
+		key := binary.AppendVarint(binary.AppendVarint(nil, c.frees.Memory), c.frees.CPU)
+		for _, n := range missing {
+			key = binary.AppendVarint(key, c.gain(n.resource))
+		}
+		s := known[string(key)]
+		if s == nil {
+			s = &size{sample: c}
+			known[string(key)], sizes = s, append(sizes, s)
+		}
+		s.left++
+		pool = append(pool, sizedCandidate{c, s})
+	}
+	return pool, sizes
 }
 
 // rank prefers the candidate that leaves least missing, and then the smaller one.

@@ -1,7 +1,6 @@
 package prepare
 
 import (
-	"cmp"
 	"regexp"
 	"strings"
 
@@ -10,8 +9,6 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/nodefit/nodefit/internal/objects"
 )
 
 // What controllers append to their own name in naming what they create.
@@ -22,47 +19,13 @@ var (
 	scheduleSuffix = regexp.MustCompile(`^-[0-9]{8,}$`)
 )
 
-// OwnPods returns the pods of state that the workload would replace. Owners are
-// matched by kind and name, since a manifest has no UID.
-func (w *Workload) OwnPods(state *objects.Set) []*v1.Pod {
-	var intermediaries map[string]*metav1.OwnerReference
-	switch w.Kind {
-	case kindDeployment:
-		intermediaries = controllers(state.ReplicaSets, w.Namespace)
-	case kindCronJob:
-		intermediaries = controllers(state.Jobs, w.Namespace)
-	}
-	var own []*v1.Pod
-	for _, pod := range state.Pods {
-		if inNamespace(pod, w.Namespace) && w.owns(pod, intermediaries) {
-			own = append(own, pod)
-		}
-	}
-	return own
-}
-
-func inNamespace(object metav1.Object, namespace string) bool {
-	return cmp.Or(object.GetNamespace(), metav1.NamespaceDefault) == namespace
-}
-
-// controllers maps each object's name to its controller, or to nil.
-func controllers[T metav1.Object](list []T, namespace string) map[string]*metav1.OwnerReference {
-	index := map[string]*metav1.OwnerReference{}
-	for _, object := range list {
-		if inNamespace(object, namespace) {
-			index[object.GetName()] = metav1.GetControllerOfNoCopy(object)
-		}
-	}
-	return index
-}
-
-func (w *Workload) owns(pod *v1.Pod, intermediaries map[string]*metav1.OwnerReference) bool {
+func (w *Workload) owns(pod *v1.Pod, index *PodIndex) bool {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	switch {
 	case owner == nil:
 		return w.adopts(pod)
 	case w.Kind == kindDeployment && isKind(owner, kindReplicaSet), w.Kind == kindCronJob && isKind(owner, kindJob):
-		if above, known := intermediaries[owner.Name]; known {
+		if above, known := index.above(pod, owner); known {
 			return above != nil && w.is(above)
 		}
 		return w.wouldName(owner.Name, pod)
@@ -81,17 +44,14 @@ func isKind(owner *metav1.OwnerReference, kind Kind) bool {
 	return Kind(owner.Kind) == kind && (group == appsv1.GroupName || group == batchv1.GroupName)
 }
 
-// adopts reports whether the controller would take over a pod that has none.
-// A Deployment does not, since its ReplicaSets also select a template hash.
+// mayAdopt reports whether the controller takes over pods that have none. A
+// Deployment does not, since its ReplicaSets also select a template hash.
+func (w *Workload) mayAdopt() bool {
+	return w.Kind == kindReplicaSet || w.Kind == kindDaemonSet || w.Kind == kindStatefulSet
+}
+
 func (w *Workload) adopts(pod *v1.Pod) bool {
-	switch w.Kind {
-	case kindReplicaSet, kindDaemonSet:
-		return w.selects(pod)
-	case kindStatefulSet:
-		return w.selects(pod) && w.prefixes(pod.Name, ordinalSuffix)
-	default:
-		return false
-	}
+	return w.mayAdopt() && w.selects(pod) && (w.Kind != kindStatefulSet || w.prefixes(pod.Name, ordinalSuffix))
 }
 
 // wouldName recognises the workload's ReplicaSet or Job by its name, for a

@@ -148,7 +148,7 @@ func TestOwnPods(t *testing.T) {
 	} {
 		w := workloadOf(t, object)
 		var got []string
-		for _, pod := range w.OwnPods(state) {
+		for _, pod := range IndexPods(state).Of(w) {
 			got = append(got, pod.Name)
 		}
 		if !slices.Equal(got, want) {

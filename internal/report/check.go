@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -64,20 +65,42 @@ func WriteCheck(w io.Writer, format Format, header Header, outcomes []simulate.O
 	for i := range outcomes {
 		document.Manifests = append(document.Manifests, manifestOf(&outcomes[i]))
 	}
-	return encode(w, format, document, "results", func(yield func(Result) bool) {
-		for i, outcome := range outcomes {
-			manifest := &document.Manifests[i]
-			for j := range outcome.Results {
-				result := resultOf(&outcome.Results[j])
-				if result.MaxReplicas = manifest.MaxReplicas; manifest.Workload != "" {
-					result.Workload, result.Replicas, result.Placed = manifest.Workload, &manifest.Replicas, &manifest.Placed
-				}
-				if !yield(result) {
-					return
-				}
+	list := openList(w, format, document, "results")
+	for i := range outcomes {
+		addResults(list, outcomes[i].Results, &document.Manifests[i])
+	}
+	return list.close()
+}
+
+// addResults encodes a refusal once, however many replicas share it: it lists
+// every pod that holds the resource.
+func addResults(list *listWriter, results []simulate.Result, manifest *Manifest) {
+	var entry []byte
+	for i := 0; i < len(results) && list.err == nil; i++ {
+		r := &results[i]
+		if i > 0 && r.Repeats(&results[i-1]) {
+			if at := podMember(list.format, results[i-1].Pod); bytes.Contains(entry, at) {
+				entry = bytes.Replace(entry, at, podMember(list.format, r.Pod), 1)
+				list.add(entry, nil)
+				continue
 			}
 		}
-	})
+		result := resultOf(r)
+		if result.MaxReplicas = manifest.MaxReplicas; manifest.Workload != "" {
+			result.Workload, result.Replicas, result.Placed = manifest.Workload, &manifest.Replicas, &manifest.Placed
+		}
+		var err error
+		entry, err = encodeEntry(list.format, result)
+		list.add(entry, err)
+	}
+}
+
+// podMember is the line of an entry that holds Result.Pod, if that needs no escapes.
+func podMember(format Format, name string) []byte {
+	if format == FormatYAML {
+		return []byte("\n  pod: " + name + "\n")
+	}
+	return []byte("\n      \"pod\": \"" + name + "\",\n")
 }
 
 func manifestOf(o *simulate.Outcome) Manifest {

@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -43,35 +44,63 @@ type Header struct {
 // encode writes an object with the members of head and then a list named key.
 // The list is streamed, since it may have an entry for every pod of a fleet.
 func encode[Head, Item any](w io.Writer, format Format, head Head, key string, items iter.Seq[Item]) error {
-	out := bufio.NewWriter(w)
-	write := encodeJSON[Head, Item]
-	if format == FormatYAML {
-		write = encodeYAML[Head, Item]
+	list := openList(w, format, head, key)
+	for item := range items {
+		if list.add(encodeEntry(format, item)); list.err != nil {
+			break
+		}
 	}
-	if err := write(out, head, key, items); err != nil {
-		return err
-	}
-	return out.Flush()
+	return list.close()
 }
 
-func encodeJSON[Head, Item any](out io.Writer, head Head, key string, items iter.Seq[Item]) error {
+// listWriter writes the list that ends a document. It keeps the first error.
+type listWriter struct {
+	out *bufio.Writer
+	err error
+	// before comes before the next entry, and end ends the list as it is so far.
+	before, end string
+	format      Format
+}
+
+func openList[Head any](w io.Writer, format Format, head Head, key string) *listWriter {
+	l := &listWriter{out: bufio.NewWriter(w), format: format}
+	if format == FormatYAML {
+		l.err, l.before, l.end = writeYAML(l.out, head), key+":\n", key+": []\n"
+		return l
+	}
 	data, err := marshalJSON(head, "")
-	if err != nil {
-		return err
+	fmt.Fprintf(l.out, "%s,\n  %q: [", bytes.TrimSuffix(data, []byte("\n}")), key)
+	l.err, l.before, l.end = err, "\n    ", "]\n}\n"
+	return l
+}
+
+// add takes what encodeEntry returns.
+func (l *listWriter) add(entry []byte, err error) {
+	if l.err = cmp.Or(l.err, err); l.err != nil {
+		return
 	}
-	fmt.Fprintf(out, "%s,\n  %q: [", bytes.TrimSuffix(data, []byte("\n}")), key)
-	separator, end := "\n    ", "]\n}\n"
-	for item := range items {
-		if data, err = marshalJSON(item, "    "); err != nil {
-			return err
-		}
-		if _, err := fmt.Fprintf(out, "%s%s", separator, data); err != nil {
-			return err
-		}
-		separator, end = ",\n    ", "\n  ]\n}\n"
+	fmt.Fprint(l.out, l.before)
+	_, l.err = l.out.Write(entry)
+	if l.before, l.end = ",\n    ", "\n  ]\n}\n"; l.format == FormatYAML {
+		l.before, l.end = "", ""
 	}
-	_, err = io.WriteString(out, end)
-	return err
+}
+
+func (l *listWriter) close() error {
+	if l.err != nil {
+		return l.err
+	}
+	fmt.Fprint(l.out, l.end)
+	return l.out.Flush()
+}
+
+func encodeEntry[Item any](format Format, item Item) ([]byte, error) {
+	if format != FormatYAML {
+		return marshalJSON(item, "    ")
+	}
+	var entry bytes.Buffer
+	err := writeYAML(&entry, []Item{item})
+	return entry.Bytes(), err
 }
 
 // marshalJSON also escapes the control characters that JSON lets through.
@@ -84,24 +113,6 @@ func marshalJSON[T any](value T, prefix string) ([]byte, error) {
 		return nil, err
 	}
 	return words.PrintableJSON(bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))), nil
-}
-
-func encodeYAML[Head, Item any](out io.Writer, head Head, key string, items iter.Seq[Item]) error {
-	if err := writeYAML(out, head); err != nil {
-		return err
-	}
-	opening := key + ":\n"
-	for item := range items {
-		fmt.Fprint(out, opening)
-		opening = ""
-		if err := writeYAML(out, []Item{item}); err != nil {
-			return err
-		}
-	}
-	if opening != "" {
-		fmt.Fprintln(out, key+": []")
-	}
-	return nil
 }
 
 func writeYAML[T any](out io.Writer, value T) error {

@@ -4,7 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nodefit/nodefit/internal/prepare"
+	v1 "k8s.io/api/core/v1"
+
 	"github.com/nodefit/nodefit/lifecycle"
 )
 
@@ -32,7 +33,7 @@ func (s *Simulator) addHeadroom(ctx context.Context, sub *subject, outcome *Outc
 	case sub.perNode():
 		outcome.MaxReplicas = new(countOf(outcome.Results))
 	default:
-		outcome.MaxReplicas = new(s.withoutPlaced(outcome).count(ctx, sub, 0, prepare.MaxReplicas))
+		outcome.MaxReplicas = new(s.withoutPlaced(outcome).maxReplicas(ctx, sub))
 	}
 	if sub.workload == nil || len(sub.replaces) == 0 || sub.workload.Surge() == 0 {
 		return
@@ -54,13 +55,14 @@ func (s *Simulator) addHeadroom(ctx context.Context, sub *subject, outcome *Outc
 
 // withoutPlaced returns a copy of the cluster without an outcome's pods.
 func (s *Simulator) withoutPlaced(outcome *Outcome) *Simulator {
-	fork := s.fork()
+	placed := map[string][]*v1.Pod{}
 	for j := range outcome.Results {
 		if r := &outcome.Results[j]; r.Kubelet != nil && r.Verdict != lifecycle.Reject {
-			i := s.byName[r.Node]
-			fork.nodes[i] = fork.nodes[i].Without(r.Kubelet.Pod)
+			placed[r.Node] = append(placed[r.Node], r.Kubelet.Pod)
 		}
 	}
+	fork := s.fork()
+	fork.removeFrom(placed)
 	return fork
 }
 

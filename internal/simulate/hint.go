@@ -31,7 +31,9 @@ func hint(refused *Result, try func(changed *v1.Pod) Result) string {
 		if r.Verdict == lifecycle.Unknown || r.Kubelet == nil || round == maxHintRounds {
 			return ""
 		}
-		for _, obstacle := range obstacles(&r) {
+		found := obstacles(&r)
+		movePorts(pod, found, refused.State)
+		for _, obstacle := range found {
 			cure, ok := remedyFor(obstacle, pod, refused.State)
 			if !ok {
 				return ""

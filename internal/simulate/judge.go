@@ -43,10 +43,8 @@ func schedulerFindings(r *Result, pod *v1.Pod, node Node) (findings []predicates
 		severity = predicates.Rejection
 	}
 	var details []string
-	for _, objection := range view.Objections {
-		if !kubeletAgrees(r, objection) {
-			details = append(details, objection.Detail)
-		}
+	for _, objection := range unsaid(view.Objections, r.Kubelet.Findings) {
+		details = append(details, objection.Detail)
 	}
 	if len(details) > 0 {
 		findings = append(findings, sentence(SchedulerCheck, severity, "would not place it here: "+strings.Join(details, "; ")))
@@ -72,9 +70,16 @@ func isShortage(objection scheduler.Objection) bool {
 	return ok
 }
 
-// kubeletAgrees reports whether the kubelet's findings already say the same.
-func kubeletAgrees(r *Result, objection scheduler.Objection) bool {
-	return objection.Evidence != nil && slices.ContainsFunc(r.Kubelet.Findings, func(f predicates.Finding) bool {
-		return f.Severity == predicates.Rejection && f.Evidence != nil && f.Evidence.String() == objection.Evidence.String()
-	})
+// unsaid returns the objections that the kubelet's findings do not make already.
+func unsaid(objections []scheduler.Objection, findings []predicates.Finding) []scheduler.Objection {
+	if len(objections) == 0 {
+		return nil
+	}
+	said := map[string]bool{}
+	for _, f := range findings {
+		if f.Severity == predicates.Rejection && f.Evidence != nil {
+			said[f.Evidence.String()] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(objections), func(o scheduler.Objection) bool { return o.Evidence != nil && said[o.Evidence.String()] })
 }

@@ -65,19 +65,15 @@ func (n Node) Without(pods ...*v1.Pod) Node {
 // After returns the node as a result leaves it. A pod whose verdict is unknown
 // is taken to stay, so that its share never looks free to the next.
 func (n Node) After(r *Result) Node {
-	d := r.Kubelet
-	if d == nil || r.RefusedBy == Scheduler || r.Verdict == lifecycle.Reject && len(d.Preempts) == 0 {
+	if r.Kubelet == nil || r.RefusedBy == Scheduler {
 		return n
 	}
-	n = n.Without(d.Preempts...)
-	if r.Verdict == lifecycle.Reject {
-		return n
-	}
-	if holdings := d.Placement().After; holdings != nil {
-		n.Kubelet = n.Kubelet.WithHoldings(holdings)
-	}
-	return n.With(d.Pod)
+	d := *r.Kubelet
+	d.Verdict = r.Verdict
+	return n.apply(d)
 }
+
+func (n Node) apply(d lifecycle.Decision) Node { return Node{d.Apply(n.Kubelet), d.Apply(n.Scheduler)} }
 
 // load is the mean share of CPU and memory in use, by which the scheduler spreads pods.
 func (n Node) load() (sum float64) {

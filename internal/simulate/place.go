@@ -26,10 +26,9 @@ type Outcome struct {
 	// Results has one entry for each pod, of which Placed are admitted.
 	Results []Result
 	Placed  int
-	// Skipped says why a workload has no results. Nowhere is set if that is
-	// because it is a DaemonSet that wants none of the nodes.
+	// Skip says why a workload has no results, and Skipped says it in words.
+	Skip    Skip
 	Skipped string
-	Nowhere bool
 	// Replaces counts the running pods that were taken away first.
 	Replaces int
 	// Survey groups the nodes by their answer to the first pod. It is nil if only
@@ -41,12 +40,24 @@ type Outcome struct {
 	MaxReplicas *Count
 }
 
+// Skip is why a workload has no pods to judge.
+type Skip string
+
+// The causes of a skip.
+const (
+	NoReplicas Skip = "noReplicas"
+	// NoNode is for a DaemonSet that wants none of the nodes.
+	NoNode Skip = "noNode"
+	// UnknownKind is for a workload whose pods cannot be told, and are taken to be harmless.
+	UnknownKind Skip = "unknownKind"
+)
+
 // Unjudged returns the outcome of a workload whose pods cannot be told.
 func (s *Simulator) Unjudged(workload objects.Unjudged) Outcome {
 	outcome := Outcome{Workload: strings.ToLower(workload.Kind) + "/" + workload.Name, Namespace: cmp.Or(workload.Namespace, s.options.Namespace)}
 	gap := note.Newf(note.UnknownWorkload, "nodefit does not know what pods a %s makes", workload.Kind)
 	if s.options.Accepted.Has(gap.Code) {
-		outcome.Skipped = gap.Text + ", and they are taken to be harmless"
+		outcome.Skip, outcome.Skipped = UnknownKind, gap.Text+", and they are taken to be harmless"
 		return outcome
 	}
 	gap.Text += ": check its template as a Deployment, or leave it out"
@@ -117,13 +128,9 @@ func runHook(ctx context.Context, sub *subject, before, after *Simulator) (outco
 
 // makeWay finds the nodes in question, and takes from them the pods that the
 // subject replaces. Its pods elsewhere stay.
-func (s *Simulator) makeWay(sub *subject) (err error) {
-	first := sub.replica(0)
-	if sub.nodes, err = s.candidates(first.Spec.NodeName); err != nil {
+func (s *Simulator) makeWay(sub *subject) error {
+	if err := s.findNodes(sub); err != nil {
 		return err
-	}
-	if sub.perNode() {
-		sub.nodes = slices.DeleteFunc(sub.nodes, func(i int) bool { return !sub.workload.Wants(s.nodes[i].Kubelet.Node(), s.profile) })
 	}
 	sub.replaces = slices.DeleteFunc(sub.replaces, func(pod *v1.Pod) bool {
 		i, known := s.byName[pod.Spec.NodeName]
@@ -131,33 +138,49 @@ func (s *Simulator) makeWay(sub *subject) (err error) {
 		return !known || !inQuestion || footprint.IsFinished(pod)
 	})
 	s.remove(sub.replaces)
-	return checkRange(s.create(sub, first).Pod, s.profile)
+	return checkRange(s.create(sub, sub.replica(0)).Pod, s.profile)
+}
+
+func (s *Simulator) findNodes(sub *subject) (err error) {
+	if sub.nodes, err = s.candidates(sub.replica(0).Spec.NodeName); sub.perNode() {
+		sub.nodes = slices.DeleteFunc(sub.nodes, func(i int) bool { return !sub.workload.Wants(s.nodes[i].Kubelet.Node(), s.profile) })
+	}
+	return err
 }
 
 // remove takes pods off their nodes.
 func (s *Simulator) remove(pods []*v1.Pod) {
+	byNode := map[string][]*v1.Pod{}
 	for _, pod := range pods {
-		if i, ok := s.byName[pod.Spec.NodeName]; ok {
-			s.nodes[i] = s.nodes[i].Without(pod)
+		byNode[pod.Spec.NodeName] = append(byNode[pod.Spec.NodeName], pod)
+	}
+	s.removeFrom(byNode)
+}
+
+// removeFrom takes a node's pods away together, since that counts the rest again.
+func (s *Simulator) removeFrom(byNode map[string][]*v1.Pod) {
+	for name, pods := range byNode {
+		if i, ok := s.byName[name]; ok {
+			s.nodes[i] = s.nodes[i].Without(pods...)
 		}
 	}
 }
 
 func (s *Simulator) placeSubject(ctx context.Context, sub *subject) Outcome {
-	outcome, replicas := Outcome{Replaces: len(sub.replaces)}, 1
+	outcome := Outcome{Replaces: len(sub.replaces)}
 	if w := sub.workload; w != nil {
-		outcome.Workload, outcome.Namespace, replicas = w.String(), w.Namespace, w.Replicas
+		outcome.Workload, outcome.Namespace = w.String(), w.Namespace
 	}
 	if sub.perNode() {
 		if outcome.Results = s.placeDaemons(sub, ""); len(outcome.Results) > 1 {
 			outcome.Survey = groupByAnswer(outcome.Results)
 		}
 	} else {
+		outcome.Survey = s.survey(sub)
 		spreader := s.newSpreader(sub)
-		for i := 0; i < replicas && ctx.Err() == nil; i++ {
+		for i := 0; i < sub.size() && ctx.Err() == nil; i++ {
 			outcome.Results = append(outcome.Results, spreader.next(i))
 		}
-		outcome.Survey = spreader.survey
 	}
 	first := sub.replica(0)
 	switch {
@@ -165,9 +188,9 @@ func (s *Simulator) placeSubject(ctx context.Context, sub *subject) Outcome {
 	case sub.refusal != nil:
 		outcome.Results = []Result{s.stopped(s.nameOf(first), s.create(sub, first), APIServer, sub.notes)}
 	case sub.perNode():
-		outcome.Skipped, outcome.Nowhere = s.whyNowhere(first), true
+		outcome.Skip, outcome.Skipped = NoNode, s.whyNowhere(first)
 	default:
-		outcome.Skipped = "it has no replicas"
+		outcome.Skip, outcome.Skipped = NoReplicas, "it has no replicas"
 	}
 	if first.Spec.NodeName == "" {
 		s.doubtUnlistedNodes(&outcome, sub.perNode())
@@ -199,8 +222,8 @@ func (s *Simulator) doubtUnlistedNodes(outcome *Outcome, perNode bool) {
 	if len(gaps) == 0 || s.options.Node != "" {
 		return
 	}
-	if outcome.Nowhere && !s.options.Accepted.Has(note.PartialNodes) {
-		outcome.Skipped, outcome.Nowhere, outcome.Results = "", false, []Result{{Pod: outcome.Namespace + "/" + path.Base(outcome.Workload)}}
+	if outcome.Skip == NoNode && !s.options.Accepted.Has(note.PartialNodes) {
+		outcome.Skip, outcome.Skipped, outcome.Results = "", "", []Result{{Pod: outcome.Namespace + "/" + path.Base(outcome.Workload)}}
 	}
 	for i := range outcome.Results {
 		if r := &outcome.Results[i]; r.RefusedBy != APIServer && (r.Verdict == lifecycle.Reject) != perNode {

@@ -29,8 +29,7 @@ func remedyFor(obstacle predicates.Finding, pod *v1.Pod, state *nodestate.State)
 		return requestLess(pod, evidence, state)
 	case predicates.Misalignment:
 		return pinLess(pod, evidence)
-	case predicates.PortConflict:
-		movePort(pod, evidence.Port, state)
+	case predicates.PortConflict: // movePorts deals with all of them at once
 		return remedy{topic: "port", text: "use another host port"}, true
 	case predicates.UntoleratedTaint:
 		taint := evidence.Taint
@@ -115,7 +114,17 @@ func atMost(name v1.ResourceName, amount int64) string {
 	}
 }
 
-func movePort(pod *v1.Pod, taken v1.ContainerPort, state *nodestate.State) {
+// movePorts gives each of the pod's host ports that is in conflict a free number.
+func movePorts(pod *v1.Pod, obstacles []predicates.Finding, state *nodestate.State) {
+	taken := map[v1.ContainerPort]bool{}
+	for _, obstacle := range obstacles {
+		if conflict, ok := obstacle.Evidence.(predicates.PortConflict); ok {
+			taken[conflict.Port] = true
+		}
+	}
+	if len(taken) == 0 {
+		return
+	}
 	used := map[int32]bool{}
 	for _, holder := range state.HostPorts() {
 		used[holder.Port.HostPort] = true
@@ -124,14 +133,15 @@ func movePort(pod *v1.Pod, taken v1.ContainerPort, state *nodestate.State) {
 		used[port.HostPort] = true
 	}
 	free := int32(1024)
-	for used[free] {
-		free++
-	}
 	for _, port := range footprint.HostPorts(pod) {
-		if *port == taken {
-			if port.HostPort = free; pod.Spec.HostNetwork {
-				port.ContainerPort = free
-			}
+		if !taken[*port] {
+			continue
+		}
+		for used[free] {
+			free++
+		}
+		if used[free], port.HostPort = true, free; pod.Spec.HostNetwork {
+			port.ContainerPort = free
 		}
 	}
 }

@@ -67,6 +67,12 @@ func (r *Result) Loops() bool {
 	return r.RefusedBy == Kubelet && r.Scheduler != nil && !r.Scheduler.Bypassed && len(r.Scheduler.Objections) == 0
 }
 
+// Repeats reports whether r is an earlier replica's refusal under another name.
+// Such results share a Decision, and may only have gained findings since.
+func (r *Result) Repeats(earlier *Result) bool {
+	return r.Kubelet != nil && r.Kubelet == earlier.Kubelet && r.Verdict == earlier.Verdict && len(r.Findings) == len(earlier.Findings)
+}
+
 // MarkPreempted turns the results of pods that a later critical pod kills.
 func MarkPreempted(results []*Result) {
 	byUID := map[types.UID]*Result{}

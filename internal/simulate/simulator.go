@@ -32,6 +32,8 @@ type Options struct {
 	Plugins prepare.Plugins
 	// Checks change the kubelet's chain.
 	Checks []lifecycle.Option
+	// CustomChecks says that Checks may read any part of a pod, so that no two pods are alike.
+	CustomChecks bool
 	// KubeletOnly leaves the scheduler out.
 	KubeletOnly bool
 	Caution
@@ -46,6 +48,7 @@ type Options struct {
 type Simulator struct {
 	options  Options
 	state    *objects.Set
+	running  *prepare.PodIndex
 	api      *prepare.APIServer
 	profile  release.Profile // the control plane's
 	pipeline *lifecycle.Pipeline
@@ -55,6 +58,9 @@ type Simulator struct {
 	laterRelease bool
 	partitioned  bool
 	notes        map[string]note.List
+	// answers and capacities are shared with forks.
+	answers    memo[answer]
+	capacities memo[capacity]
 }
 
 // New returns a cluster of the nodes. state supplies the API server's objects,
@@ -65,6 +71,7 @@ func New(state *objects.Set, nodes []Node, options Options) *Simulator {
 		options.NotesOn = func(string) note.List { return nil }
 	}
 	s := &Simulator{options: options, state: state, nodes: slices.Clone(nodes), byName: map[string]int{}, notes: map[string]note.List{}}
+	s.running, s.answers, s.capacities = prepare.IndexPods(state), memo[answer]{}, memo[capacity]{}
 	s.pipeline = lifecycle.New(append(slices.Clip(options.Checks), lifecycle.Assume(options.Accepted.Codes()...))...)
 	for i, node := range nodes {
 		s.byName[node.Name()] = i

@@ -71,7 +71,7 @@ func (s *Simulator) placeStatic(sub *subject, i int) (Result, error) {
 func (s *Simulator) Resize(manifests []objects.Manifest) ([]Outcome, error) {
 	return eachPod(manifests, "be resized in place", s.decoded, func(sub *subject) (Outcome, error) {
 		manifest, notes := sub.pod, sub.notes
-		running := s.running(manifest)
+		running := s.runningPod(manifest)
 		if running == nil || footprint.IsFinished(running) {
 			return Outcome{}, fmt.Errorf("metadata.name: the state has no running pod %s to resize", s.nameOf(manifest))
 		}

@@ -14,7 +14,6 @@ import (
 type spreader struct {
 	*Simulator
 	subject *subject
-	several bool
 	// open holds the nodes that have admitted every replica so far, least loaded
 	// first. unsure holds those that could not tell.
 	open, unsure []rankedNode
@@ -22,8 +21,6 @@ type spreader struct {
 	closest     *Result
 	closestNode int
 	hinted      bool
-	survey      []Group
-	surveyed    bool
 }
 
 type rankedNode struct {
@@ -36,10 +33,9 @@ func byLoad(a, b rankedNode) int {
 }
 
 func (s *Simulator) newSpreader(sub *subject) *spreader {
-	nodes := sub.nodes
-	p := &spreader{Simulator: s, subject: sub, several: len(nodes) > 1, surveyed: len(nodes) == 1}
-	for _, i := range nodes {
-		p.open = append(p.open, rankedNode{i, s.nodes[i].load()})
+	p := &spreader{Simulator: s, subject: sub, open: make([]rankedNode, len(sub.nodes))}
+	for at, i := range sub.nodes {
+		p.open[at] = rankedNode{i, s.nodes[i].load()}
 	}
 	slices.SortFunc(p.open, byLoad)
 	return p
@@ -54,13 +50,10 @@ func (p *spreader) next(i int) Result {
 	created := p.create(p.subject, manifest)
 	try := func(node int) Result { return p.submit(manifest, created, p.subject.notes, node) }
 	if created.Pod == nil {
-		if p.several {
+		if len(p.subject.nodes) > 1 {
 			return p.stopped(p.nameOf(manifest), created, APIServer, p.subject.notes)
 		}
 		return try(p.open[0].index)
-	}
-	if !p.surveyed {
-		p.surveyNodes(try)
 	}
 	for len(p.open)+len(p.unsure) > 0 {
 		queue, lastResort := &p.open, len(p.open) == 0
@@ -87,15 +80,6 @@ func (p *spreader) enqueue(queue *[]rankedNode, node int) {
 	entry := rankedNode{node, p.nodes[node].load()}
 	at, _ := slices.BinarySearchFunc(*queue, entry, byLoad)
 	*queue = slices.Insert(*queue, at, entry)
-}
-
-func (p *spreader) surveyNodes(try func(node int) Result) {
-	nodes := slices.SortedFunc(slices.Values(p.open), func(a, b rankedNode) int { return cmp.Compare(a.index, b.index) })
-	results := make([]Result, len(nodes))
-	for i, node := range nodes {
-		results[i] = try(node.index)
-	}
-	p.survey, p.surveyed = groupByAnswer(results), true
 }
 
 func (p *spreader) noteRefusal(r *Result, node int) {

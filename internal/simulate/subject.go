@@ -44,7 +44,7 @@ func (s *Simulator) subjects(manifests []objects.Manifest) ([]subject, error) {
 				sub.pod.Name = fmt.Sprintf("%.58s%05d", pod.GenerateName, i+1)
 			}
 			name = "pod " + s.nameOf(sub.pod)
-			if running := s.running(sub.pod); running != nil {
+			if running := s.runningPod(sub.pod); running != nil {
 				sub.replaces = []*v1.Pod{running}
 			}
 		} else {
@@ -52,7 +52,7 @@ func (s *Simulator) subjects(manifests []objects.Manifest) ([]subject, error) {
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", manifest.Origin, err)
 			}
-			sub.workload, sub.replaces = workload, workload.OwnPods(s.state)
+			sub.workload, sub.replaces = workload, s.running.Of(workload)
 			sub.keepScale()
 			if replicas += workload.Replicas; replicas > prepare.MaxReplicas {
 				return nil, fmt.Errorf("%s: the workloads up to here have more than the limit of %d replicas in all", manifest.Origin, prepare.MaxReplicas)
@@ -92,15 +92,20 @@ func (s *Simulator) create(sub *subject, manifest *v1.Pod) prepare.Outcome {
 	return s.api.Create(manifest)
 }
 
-// running returns the state's pod of the same name, or nil.
-func (s *Simulator) running(manifest *v1.Pod) *v1.Pod {
-	namespace := cmp.Or(manifest.Namespace, s.options.Namespace)
-	for _, pod := range s.state.Pods {
-		if pod.Name == manifest.Name && pod.Namespace == namespace {
-			return pod
-		}
+// runningPod returns the state's pod of the same name, or nil.
+func (s *Simulator) runningPod(manifest *v1.Pod) *v1.Pod {
+	return s.running.Named(cmp.Or(manifest.Namespace, s.options.Namespace), manifest.Name)
+}
+
+// size returns how many pods the subject has, once its nodes are known.
+func (sub *subject) size() int {
+	switch {
+	case sub.workload == nil:
+		return 1
+	case sub.perNode():
+		return len(sub.nodes)
 	}
-	return nil
+	return sub.workload.Replicas
 }
 
 func (sub *subject) isHook() bool { return sub.Hook != objects.Hook{} }

@@ -16,30 +16,67 @@ type Group struct {
 	Nodes  []string
 }
 
-// groupByAnswer puts the nodes that admit first, and then the largest group.
+// answer is what the nodes of a group have in common.
+type answer struct {
+	verdict lifecycle.Verdict
+	reason  string
+	loops   bool
+}
+
+func answerOf(r *Result) answer {
+	if r.RefusedBy == Scheduler {
+		return answer{verdict: r.Verdict, reason: r.Message}
+	}
+	return answer{r.Verdict, r.Reason, r.Loops()}
+}
+
+// survey groups the nodes in question, if there are several, by their answer to
+// the subject's first pod.
+func (s *Simulator) survey(sub *subject) []Group {
+	if len(sub.nodes) < 2 || sub.size() == 0 {
+		return nil
+	}
+	manifest := sub.replica(0)
+	created := s.create(sub, manifest)
+	if created.Pod == nil {
+		return nil
+	}
+	try := func(node int) Result { return s.submit(manifest, created, sub.notes, node) }
+	ask := s.answers.of(s.likenessOf(created, sub.notes), s.nodes, func(node int) answer { return answerOf(new(try(node))) })
+	var groups grouping
+	for _, i := range sub.nodes {
+		groups.add(s.nodes[i].Name(), ask(i), func() Result { return try(i) })
+	}
+	return groups.sorted()
+}
+
 func groupByAnswer(results []Result) []Group {
-	type answer struct {
-		verdict lifecycle.Verdict
-		reason  string
-		loops   bool
-	}
-	var groups []Group
-	index := map[answer]int{}
+	var groups grouping
 	for i := range results {
-		r := &results[i]
-		key := answer{r.Verdict, r.Reason, r.Loops()}
-		if r.RefusedBy == Scheduler {
-			key.reason = r.Message
-		}
-		if _, ok := index[key]; !ok {
-			index[key] = len(groups)
-			groups = append(groups, Group{Sample: *r, Reason: key.reason})
-		}
-		groups[index[key]].Nodes = append(groups[index[key]].Nodes, r.Node)
+		groups.add(results[i].Node, answerOf(&results[i]), func() Result { return results[i] })
 	}
+	return groups.sorted()
+}
+
+// grouping gathers nodes by their answers, of which there are few.
+type grouping struct {
+	answers []answer
+	groups  []Group
+}
+
+func (g *grouping) add(node string, a answer, sample func() Result) {
+	i := slices.Index(g.answers, a)
+	if i < 0 {
+		i, g.answers, g.groups = len(g.groups), append(g.answers, a), append(g.groups, Group{Sample: sample(), Reason: a.reason})
+	}
+	g.groups[i].Nodes = append(g.groups[i].Nodes, node)
+}
+
+// sorted puts the nodes that admit first, and then the largest group.
+func (g *grouping) sorted() []Group {
 	rank := map[lifecycle.Verdict]int{lifecycle.Admit: 0, lifecycle.Unknown: 1, lifecycle.Reject: 2}
-	slices.SortStableFunc(groups, func(a, b Group) int {
+	slices.SortStableFunc(g.groups, func(a, b Group) int {
 		return cmp.Or(cmp.Compare(rank[a.Sample.Verdict], rank[b.Sample.Verdict]), cmp.Compare(len(b.Nodes), len(a.Nodes)))
 	})
-	return groups
+	return g.groups
 }
