@@ -15,7 +15,8 @@ import (
 	"github.com/nodefit/nodefit/nodestate"
 )
 
-const defaultMaxPods = 110
+// DefaultMaxPods is the kubelet's maxPods unless it is configured.
+const DefaultMaxPods = 110
 
 // evictionSignals are the hard thresholds that lower allocatable, with their defaults.
 var evictionSignals = map[v1.ResourceName]struct{ signal, threshold string }{
@@ -50,7 +51,7 @@ func allocatableUnder(node *v1.Node, config *nodestate.Config) (v1.ResourceList,
 		}
 		allocatable[name] = footprint.Quantity(name, max(footprint.Amount(name, capacity)-kept, 0))
 	}
-	pods := int64(cmp.Or(config.MaxPods, defaultMaxPods))
+	pods := int64(cmp.Or(config.MaxPods, DefaultMaxPods))
 	if config.PodsPerCore > 0 {
 		pods = min(pods, int64(config.PodsPerCore)*node.Status.Capacity.Cpu().Value())
 	}

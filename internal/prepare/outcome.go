@@ -37,6 +37,17 @@ type Refusal struct {
 	// outside the whitelist.
 	Reason  metav1.StatusReason
 	Message string
+	// Causes name what is at fault, where Message does not.
+	Causes []Cause
+}
+
+// Cause is a field that led to a refusal, with a sentence for people.
+type Cause struct{ Field, Text string }
+
+// causedError is a refusal whose own words name no field.
+type causedError struct {
+	error
+	causes []Cause
 }
 
 // Missing is an object that the outcome depends on and the state lacks.
@@ -108,6 +119,9 @@ func (d *draft) outcome(err error) Outcome {
 		o.Pod = d.pod
 	} else if !errors.As(err, &o.Missing) {
 		o.Refusal = &Refusal{Reason: apierrors.ReasonForError(err), Message: err.Error()}
+		if caused, ok := errors.AsType[causedError](err); ok {
+			o.Refusal.Causes = caused.causes
+		}
 	}
 	return o
 }

@@ -75,10 +75,16 @@ func (r request) enforceTolerationWhitelist() error {
 	if err != nil {
 		return err
 	}
-	if len(whitelist) > 0 && slices.ContainsFunc(r.pod.Spec.Tolerations, func(t v1.Toleration) bool { return !anyCovers(whitelist, t) }) {
-		return fmt.Errorf("pod tolerations (possibly merged with namespace default tolerations) conflict with its %s whitelist", scope)
+	var causes []Cause
+	for i, t := range r.pod.Spec.Tolerations {
+		if len(whitelist) > 0 && !anyCovers(whitelist, t) {
+			causes = append(causes, Cause{fmt.Sprintf("spec.tolerations[%d]", i), "the " + scope + "'s whitelist does not cover the toleration of " + describeToleration(t)})
+		}
 	}
-	return nil
+	if causes == nil {
+		return nil
+	}
+	return causedError{fmt.Errorf("pod tolerations (possibly merged with namespace default tolerations) conflict with its %s whitelist", scope), causes}
 }
 
 // scopedTolerations returns the list in the namespace's annotation, even if it

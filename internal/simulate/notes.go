@@ -14,6 +14,8 @@ import (
 type Caution struct {
 	// Strict makes any assumption, or warning about a manifest, an unknown verdict.
 	Strict bool
+	// KeepRejections confines Strict to pods that would be admitted.
+	KeepRejections bool
 	// Accepted holds the codes that the user knows to be harmless.
 	Accepted note.Accepted
 }
@@ -37,8 +39,8 @@ func (r *Result) Weigh(notes note.List, caution Caution) {
 		r.Kubelet = new(*d)
 		r.Kubelet.Verdict, r.Kubelet.Resize = lifecycle.Unknown, ""
 	}
-	if r.Verdict == lifecycle.Admit && slices.ContainsFunc(r.Findings, open) ||
-		caution.Strict && r.RefusedBy != APIServer && slices.ContainsFunc(r.Findings, doubtful) {
+	stands := r.RefusedBy == APIServer || r.Verdict == lifecycle.Reject && caution.KeepRejections
+	if r.Verdict == lifecycle.Admit && slices.ContainsFunc(r.Findings, open) || caution.Strict && !stands && slices.ContainsFunc(r.Findings, doubtful) {
 		r.undecide()
 	}
 }

@@ -141,6 +141,11 @@ func (s *Simulator) stopped(name string, outcome prepare.Outcome, by Component, 
 		if r.Reason == "" {
 			r.Reason = "Refused"
 		}
+		for _, cause := range refusal.Causes {
+			finding := predicates.Reject(r.Reason, r.Message, predicates.Note{Field: cause.Field, Text: cause.Text})
+			finding.Check = APIServerCheck
+			r.Findings = append(r.Findings, finding)
+		}
 	}
 	return r
 }
