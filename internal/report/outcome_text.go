@@ -109,7 +109,7 @@ func (t *Text) spread(o *simulate.Outcome) {
 		if surge.Limit == nil {
 			t.row(passed, "surge", text)
 		} else {
-			t.row(warned, "surge", text+"; the next "+fate(surge.Limit))
+			t.row(warned, "surge", text+"; the next "+verdictPhrase(surge.Limit))
 		}
 		if surge.Stuck {
 			t.row(warned, "rollout", "would be stuck: no old pod may stop until a new one runs")
@@ -118,7 +118,7 @@ func (t *Text) spread(o *simulate.Outcome) {
 	if most := o.MaxReplicas; most != nil {
 		text := words.Count(most.Fit, "replica") + " would fit"
 		if most.Limit != nil {
-			text += "; the next " + fate(most.Limit)
+			text += "; the next " + verdictPhrase(most.Limit)
 		}
 		if most.Limit != nil && most.Limit.Verdict == lifecycle.Unknown {
 			t.row(doubted, "at least", text)
@@ -128,7 +128,7 @@ func (t *Text) spread(o *simulate.Outcome) {
 	}
 }
 
-func fate(r *simulate.Result) string {
+func verdictPhrase(r *simulate.Result) string {
 	switch r.RefusedBy {
 	case simulate.Kubelet:
 		return "gets " + r.Reason

@@ -67,7 +67,7 @@ func (t *Text) Forecasts(forecasts []preflight.Forecast) {
 		if troubled <= explainedInFull {
 			t.Gaps(t.Caution.Accepted.Open(forecast.Gaps))
 		}
-		t.casualties(forecast, &explained)
+		t.podsNotAdmitted(forecast, &explained)
 	}
 	if len(forecasts) > 1 {
 		t.paragraph()
@@ -107,7 +107,7 @@ func (t *Text) forecast(forecast *preflight.Forecast, tally Tally) {
 	}
 }
 
-func (t *Text) casualties(forecast *preflight.Forecast, explained *int) {
+func (t *Text) podsNotAdmitted(forecast *preflight.Forecast, explained *int) {
 	for i := range forecast.Results {
 		switch r := &forecast.Results[i]; {
 		case r.Verdict == lifecycle.Admit, len(forecast.Unknown) > 0 && r.Verdict == lifecycle.Unknown && !hasOwnGap(r, forecast):

@@ -12,7 +12,7 @@ import (
 // capacity is how many like pods one node takes.
 type capacity struct {
 	fit int
-	// full is the node with them.
+	// full is the node, or a like one, with them.
 	full Node
 }
 
@@ -22,7 +22,7 @@ func (s *Simulator) maxReplicas(ctx context.Context, sub *subject) Count {
 	if created.Pod == nil {
 		return s.count(ctx, sub, 0, 1)
 	}
-	capacityOf := s.capacities.of(s.likenessOf(created, sub.notes), s.nodes, func(node int) capacity { return s.fill(ctx, sub, created, node) })
+	capacityOf := s.capacities.of(s.likenessOf(created, sub.notes), s, func(node int) (capacity, bool) { return s.fill(ctx, sub, created, node) })
 	full, fit := s.fork(), 0
 	for _, i := range sub.nodes {
 		c := capacityOf(i)
@@ -37,15 +37,15 @@ func (s *Simulator) maxReplicas(ctx context.Context, sub *subject) Count {
 }
 
 // fill puts copies of a stored pod on a node for as long as it admits them.
-func (s *Simulator) fill(ctx context.Context, sub *subject, created prepare.Outcome, node int) capacity {
-	c := capacity{full: s.nodes[node]}
+func (s *Simulator) fill(ctx context.Context, sub *subject, created prepare.Outcome, node int) (c capacity, general bool) {
+	c.full, general = s.nodes[node], true
 	for pod := *created.Pod; c.fit < prepare.MaxReplicas && ctx.Err() == nil; c.fit++ {
 		pod.Name = fmt.Sprintf("%s.%d", created.Pod.Name, c.fit) // for a UID of its own
 		r := s.finish(s.judge(withNewUID(&pod, c.full), c.full), created, sub.notes)
-		if r.Verdict != lifecycle.Admit {
+		if general = general && holdsForLikeNodes(&r); r.Verdict != lifecycle.Admit {
 			break
 		}
 		c.full = c.full.After(&r)
 	}
-	return c
+	return c, general
 }

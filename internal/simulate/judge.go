@@ -47,17 +47,17 @@ func schedulerFindings(r *Result, pod *v1.Pod, node Node) (findings []predicates
 		details = append(details, objection.Detail)
 	}
 	if len(details) > 0 {
-		findings = append(findings, sentence(SchedulerCheck, severity, "would not place it here: "+strings.Join(details, "; ")))
+		findings = append(findings, textFinding(SchedulerCheck, severity, "would not place it here: "+strings.Join(details, "; ")))
 	}
 	if view.Bypassed {
 		return findings
 	}
 	if r.Loops() {
-		findings = append(findings, sentence(SchedulerCheck, predicates.Warning,
+		findings = append(findings, textFinding(SchedulerCheck, predicates.Warning,
 			"would place it here, and the kubelet refuses it: a controller will replace it again and again, piling up Failed pods"))
 	}
 	if slices.ContainsFunc(view.Objections, isShortage) && scheduler.MayPreempt(pod, node.Scheduler.Pods()) {
-		findings = append(findings, sentence(SchedulerCheck, predicates.Info, "may make room by evicting pods of lower priority, which is not judged"))
+		findings = append(findings, textFinding(SchedulerCheck, predicates.Info, "may make room by evicting pods of lower priority, which is not judged"))
 	}
 	if constraints := scheduler.Unjudged(pod); len(constraints) > 0 {
 		findings = append(findings, noted(SchedulerCheck, note.Newf(note.SchedulerRules, "not judged, and taken to be met: %s", words.List(constraints)), note.Accepted{}))

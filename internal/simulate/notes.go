@@ -41,19 +41,19 @@ func (r *Result) Weigh(notes note.List, caution Caution) {
 	}
 	stands := r.RefusedBy == APIServer || r.Verdict == lifecycle.Reject && caution.KeepRejections
 	if r.Verdict == lifecycle.Admit && slices.ContainsFunc(r.Findings, open) || caution.Strict && !stands && slices.ContainsFunc(r.Findings, doubtful) {
-		r.undecide()
+		r.makeUnknown()
 	}
 }
 
-// doubt adds a gap that could turn the verdict either way.
-func (r *Result) doubt(check string, gap note.Note, accepted note.Accepted) {
+// addGap adds a gap that could turn the verdict either way.
+func (r *Result) addGap(check string, gap note.Note, accepted note.Accepted) {
 	r.Findings = append(slices.Clip(r.Findings), noted(check, gap, accepted))
 	if !accepted.Has(gap.Code) {
-		r.undecide()
+		r.makeUnknown()
 	}
 }
 
-func (r *Result) undecide() {
+func (r *Result) makeUnknown() {
 	r.Verdict, r.RefusedBy, r.Reason, r.Message, r.Hint = lifecycle.Unknown, "", "", "", ""
 }
 

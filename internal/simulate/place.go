@@ -62,7 +62,7 @@ func (s *Simulator) Unjudged(workload objects.Unjudged) Outcome {
 	}
 	gap.Text += ": check its template as a Deployment, or leave it out"
 	outcome.Results = []Result{{Pod: outcome.Namespace + "/" + workload.Name}}
-	outcome.Results[0].doubt(InputCheck, gap, s.options.Accepted)
+	outcome.Results[0].addGap(InputCheck, gap, s.options.Accepted)
 	return outcome
 }
 
@@ -88,7 +88,7 @@ func (s *Simulator) place(ctx context.Context, manifests []objects.Manifest) ([]
 	var daemons, others, hooks []int
 	for i := range subjects {
 		sub := &subjects[i]
-		if err := s.makeWay(sub); err != nil {
+		if err := s.removeReplaced(sub); err != nil {
 			return nil, fmt.Errorf("%s: %w", sub.Origin, err)
 		}
 		switch {
@@ -106,7 +106,7 @@ func (s *Simulator) place(ctx context.Context, manifests []objects.Manifest) ([]
 	for _, i := range hooks {
 		outcomes[i] = runHook(ctx, &subjects[i], before, s)
 	}
-	settle(outcomes, slices.Concat(daemons, others, hooks))
+	countPlaced(outcomes, slices.Concat(daemons, others, hooks))
 	for i := range subjects {
 		s.addHeadroom(ctx, &subjects[i], &outcomes[i])
 	}
@@ -126,9 +126,9 @@ func runHook(ctx context.Context, sub *subject, before, after *Simulator) (outco
 	return after.fork().placeSubject(ctx, sub)
 }
 
-// makeWay finds the nodes in question, and takes from them the pods that the
+// removeReplaced finds the nodes in question, and takes from them the pods that the
 // subject replaces. Its pods elsewhere stay.
-func (s *Simulator) makeWay(sub *subject) error {
+func (s *Simulator) removeReplaced(sub *subject) error {
 	if err := s.findNodes(sub); err != nil {
 		return err
 	}
@@ -201,7 +201,7 @@ func (s *Simulator) placeSubject(ctx context.Context, sub *subject) Outcome {
 // whyNowhere names what keeps a DaemonSet's pod off the first node in question.
 func (s *Simulator) whyNowhere(pod *v1.Pod) string {
 	const nowhere = "it selects or tolerates none of the nodes"
-	nodes, _ := s.candidates(pod.Spec.NodeName) // makeWay has seen that it succeeds
+	nodes, _ := s.candidates(pod.Spec.NodeName) // removeReplaced has seen that it succeeds
 	if len(nodes) == 0 {
 		return nowhere
 	}
@@ -227,14 +227,14 @@ func (s *Simulator) doubtUnlistedNodes(outcome *Outcome, perNode bool) {
 	}
 	for i := range outcome.Results {
 		if r := &outcome.Results[i]; r.RefusedBy != APIServer && (r.Verdict == lifecycle.Reject) != perNode {
-			r.doubt(InputCheck, gaps[0], s.options.Accepted)
+			r.addGap(InputCheck, gaps[0], s.options.Accepted)
 		}
 	}
 }
 
-// settle counts the pods that are placed and stay. order gives the indexes of
+// countPlaced counts the pods that are placed and stay. order gives the indexes of
 // the outcomes as they were admitted, and is nil if that is their own order.
-func settle(outcomes []Outcome, order []int) {
+func countPlaced(outcomes []Outcome, order []int) {
 	var results []*Result
 	for i := range outcomes {
 		if order != nil {

@@ -109,7 +109,7 @@ func FromDecision(d lifecycle.Decision, state *nodestate.State) Result {
 	return r
 }
 
-func sentence(check string, severity predicates.Severity, text string) predicates.Finding {
+func textFinding(check string, severity predicates.Severity, text string) predicates.Finding {
 	return predicates.Finding{Check: check, Severity: severity, Evidence: predicates.Note{Text: text}}
 }
 

@@ -32,7 +32,7 @@ type Options struct {
 	Plugins prepare.Plugins
 	// Checks change the kubelet's chain.
 	Checks []lifecycle.Option
-	// CustomChecks says that Checks may read any part of a pod, so that no two pods are alike.
+	// CustomChecks says that Checks may read any part of a pod or node, so that no two are alike.
 	CustomChecks bool
 	// KubeletOnly leaves the scheduler out.
 	KubeletOnly bool
@@ -58,9 +58,10 @@ type Simulator struct {
 	laterRelease bool
 	partitioned  bool
 	notes        map[string]note.List
-	// answers and capacities are shared with forks.
+	// These caches are shared with forks.
 	answers    memo[answer]
 	capacities memo[capacity]
+	described  []describedNode
 }
 
 // New returns a cluster of the nodes. state supplies the API server's objects,
@@ -71,7 +72,8 @@ func New(state *objects.Set, nodes []Node, options Options) *Simulator {
 		options.NotesOn = func(string) note.List { return nil }
 	}
 	s := &Simulator{options: options, state: state, nodes: slices.Clone(nodes), byName: map[string]int{}, notes: map[string]note.List{}}
-	s.running, s.answers, s.capacities = prepare.IndexPods(state), memo[answer]{}, memo[capacity]{}
+	s.running, s.described = prepare.IndexPods(state), make([]describedNode, len(nodes))
+	s.answers, s.capacities = newMemo[answer](64), newMemo[capacity](2) // a capacity holds a node full of pods
 	s.pipeline = lifecycle.New(append(slices.Clip(options.Checks), lifecycle.Assume(options.Accepted.Codes()...))...)
 	for i, node := range nodes {
 		s.byName[node.Name()] = i

@@ -83,13 +83,13 @@ func (p *spreader) enqueue(queue *[]rankedNode, node int) {
 }
 
 func (p *spreader) noteRefusal(r *Result, node int) {
-	if p.closest == nil || grounds(r) <= grounds(p.closest) {
+	if p.closest == nil || refusalWeight(r) <= refusalWeight(p.closest) {
 		p.closest, p.closestNode = r, node
 	}
 }
 
-// grounds ranks refusals. A node that is merely full is closer than a wrong one.
-func grounds(r *Result) (weight int) {
+// refusalWeight ranks refusals. A node that is merely full is closer than a wrong one.
+func refusalWeight(r *Result) (weight int) {
 	for _, finding := range r.Findings {
 		if _, isShortage := finding.Evidence.(predicates.Shortage); finding.Severity == predicates.Rejection && isShortage {
 			weight += 2

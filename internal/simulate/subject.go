@@ -80,7 +80,7 @@ func (sub *subject) keepScale() {
 	}
 	if sub.workload.ScaledElsewhere && running > 1 {
 		sub.workload.Replicas = running
-		sub.notes = append(sub.notes, sentence(InputCheck, predicates.Info, fmt.Sprintf("replicas is not set, so it stays at the %d that run now", running)))
+		sub.notes = append(sub.notes, textFinding(InputCheck, predicates.Info, fmt.Sprintf("replicas is not set, so it stays at the %d that run now", running)))
 	}
 }
 
@@ -122,4 +122,27 @@ func (sub *subject) replica(i int) *v1.Pod {
 		pod.Name = fmt.Sprintf("%.240s-%d", pod.Name, i+1)
 	}
 	return &pod
+}
+
+// decodeFunc is what the API server or a kubelet makes of a manifest's fields.
+type decodeFunc func(objects.Manifest) ([]predicates.Finding, *prepare.Refusal)
+
+// eachPod judges manifests that must all be Pods. role completes "only a Pod can".
+func eachPod(manifests []objects.Manifest, role string, decode decodeFunc, judge func(*subject) (Outcome, error)) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(manifests))
+	for i, manifest := range manifests {
+		pod, ok := manifest.Object.(*v1.Pod)
+		if !ok {
+			return nil, fmt.Errorf("%s: kind: only a Pod can %s, not %s", manifest.Origin, role, objects.Describe(manifest.Object))
+		}
+		sub := subject{Manifest: manifest, pod: pod}
+		sub.notes, sub.refusal = decode(manifest)
+		outcome, err := judge(&sub)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", manifest.Origin, err)
+		}
+		outcomes[i] = outcome
+	}
+	countPlaced(outcomes, nil)
+	return outcomes, nil
 }

@@ -42,7 +42,10 @@ func (s *Simulator) survey(sub *subject) []Group {
 		return nil
 	}
 	try := func(node int) Result { return s.submit(manifest, created, sub.notes, node) }
-	ask := s.answers.of(s.likenessOf(created, sub.notes), s.nodes, func(node int) answer { return answerOf(new(try(node))) })
+	ask := s.answers.of(s.likenessOf(created, sub.notes), s, func(node int) (answer, bool) {
+		r := try(node)
+		return answerOf(&r), holdsForLikeNodes(&r)
+	})
 	var groups grouping
 	for _, i := range sub.nodes {
 		groups.add(s.nodes[i].Name(), ask(i), func() Result { return try(i) })

@@ -37,7 +37,7 @@ func (s *Simulator) tryOtherOrders(ctx context.Context, manifests []objects.Mani
 				return j >= len(other[i].Results) || other[i].Results[j].Verdict != results[j].Verdict
 			}
 			if slices.ContainsFunc(others, differs) || orders > maxOrders && restsOnOrder(outcomes[i]) {
-				results[j].doubt(APIServerCheck, gap, s.options.Accepted)
+				results[j].addGap(APIServerCheck, gap, s.options.Accepted)
 			}
 		}
 		outcomes[i].Placed = countOf(results).Fit
