@@ -12,18 +12,43 @@ const module = "github.com/nodefit/nodefit"
 
 var public = []string{"fixtures", "lifecycle", "managed", "nodestate", "note", "predicates"}
 
-// layers follows docs/architecture.md. A package imports from its own layer and earlier ones.
-var layers = [][]string{
-	{"internal/numa", "managed", "note"},
-	{"internal/release", "internal/footprint", "internal/objects", "internal/words"},
-	{"nodestate", "internal/reserved", "internal/managers"},
-	{"predicates"},
-	{"lifecycle"},
-	{"internal/prepare", "internal/scheduler", "internal/source", "internal/kubeletconfig", "internal/inventory", "internal/snapshot"},
-	{"internal/simulate", "internal/preflight", "internal/explain"},
-	{"internal/report"},
-	{"fixtures", "internal/cli", "internal/schematest", "internal/podtest", "cmd"},
+// mayImport follows docs/architecture.md, with names relative to the module or to
+// internal/. A package may import those of its row, those below its own folder, and base.
+var mayImport = map[string]string{
+	"note": "", "release": "", "managed": "", "footprint": "release", "words": "footprint",
+
+	"nodestate":  "",
+	"numa":       "nodestate",
+	"reserved":   "nodestate",
+	"managers":   "nodestate numa reserved",
+	"predicates": "nodestate numa reserved managers",
+	"lifecycle":  "nodestate predicates",
+
+	"objects":   "",
+	"decode":    "objects",
+	"prepare":   "objects",
+	"scheduler": "nodestate predicates",
+
+	"inventory":     "nodestate objects managers",
+	"kubeletconfig": "nodestate objects decode",
+	"snapshot":      "nodestate objects decode inventory",
+	"source":        "nodestate objects decode inventory kubeletconfig snapshot prepare managers",
+
+	"simulate":  "nodestate predicates lifecycle managers objects prepare scheduler",
+	"preflight": "nodestate lifecycle numa reserved managers objects kubeletconfig simulate",
+	"explain":   "nodestate predicates lifecycle objects scheduler inventory",
+	"ledger":    "nodestate numa managers inventory",
+	"report":    "nodestate predicates lifecycle simulate preflight explain ledger",
+
+	"fixtures": "nodestate predicates lifecycle reserved managers objects decode prepare inventory kubeletconfig snapshot source/files simulate preflight report",
+	"cli":      "nodestate lifecycle managers objects decode prepare inventory kubeletconfig snapshot source simulate preflight explain ledger report",
+	"cmd":      "cli",
+
+	"podtest": "", "schematest": "", "hack": "",
 }
+
+// base is open to every package outside it.
+var base = []string{"note", "release", "managed", "footprint", "words"}
 
 // goList returns the lines that go list prints, split into words.
 func goList(t *testing.T, args ...string) (lines [][]string) {
@@ -40,21 +65,39 @@ func goList(t *testing.T, args ...string) (lines [][]string) {
 	return lines
 }
 
-func layerOf(path string) int {
-	return slices.IndexFunc(layers, func(layer []string) bool {
-		return slices.ContainsFunc(layer, func(dir string) bool { return strings.HasPrefix(path+"/", module+"/"+dir+"/") })
-	})
+// shortName returns "" for a package outside the module.
+func shortName(path string) string {
+	if name, ours := strings.CutPrefix(path, module+"/"); ours {
+		return strings.TrimPrefix(name, "internal/")
+	}
+	return ""
 }
 
-func TestImportsPointOneWay(t *testing.T) {
+func TestPackagesKeepToTheirRows(t *testing.T) {
+	used := map[[2]string]bool{}
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
-		pkg := line[0]
-		if layerOf(pkg) < 0 && pkg != module {
-			t.Errorf("%s is in no layer", pkg)
+		row, _, _ := strings.Cut(shortName(line[0]), "/")
+		listed, ok := mayImport[row]
+		if !ok && line[0] != module {
+			t.Errorf("%s has no row", line[0])
 		}
-		for _, imported := range line[1:] {
-			if layerOf(imported) > layerOf(pkg) {
-				t.Errorf("%s imports %s, of a later layer", pkg, imported)
+		allowed := append(strings.Fields(listed), row)
+		if !slices.Contains(base, row) {
+			allowed = append(allowed, base...)
+		}
+		for _, path := range line[1:] {
+			imported := shortName(path)
+			if i := slices.IndexFunc(allowed, func(name string) bool { return strings.HasPrefix(imported+"/", name+"/") }); i >= 0 {
+				used[[2]string{row, allowed[i]}] = true
+			} else if imported != "" {
+				t.Errorf("%s imports %s, which is not in its row", shortName(line[0]), imported)
+			}
+		}
+	}
+	for row, listed := range mayImport {
+		for _, name := range strings.Fields(listed) {
+			if !used[[2]string{row, name}] {
+				t.Errorf("%s no longer imports %s: take it out of the row", row, name)
 			}
 		}
 	}

@@ -14,6 +14,8 @@ import (
 type Caution struct {
 	// Strict makes any assumption, or warning about a manifest, an unknown verdict.
 	Strict bool
+	// KeepRejections confines Strict to pods that would be admitted.
+	KeepRejections bool
 	// Accepted holds the codes that the user knows to be harmless.
 	Accepted note.Accepted
 }
@@ -37,21 +39,21 @@ func (r *Result) Weigh(notes note.List, caution Caution) {
 		r.Kubelet = new(*d)
 		r.Kubelet.Verdict, r.Kubelet.Resize = lifecycle.Unknown, ""
 	}
-	if r.Verdict == lifecycle.Admit && slices.ContainsFunc(r.Findings, open) ||
-		caution.Strict && r.RefusedBy != APIServer && slices.ContainsFunc(r.Findings, doubtful) {
-		r.undecide()
+	stands := r.RefusedBy == APIServer || r.Verdict == lifecycle.Reject && caution.KeepRejections
+	if r.Verdict == lifecycle.Admit && slices.ContainsFunc(r.Findings, open) || caution.Strict && !stands && slices.ContainsFunc(r.Findings, doubtful) {
+		r.makeUnknown()
 	}
 }
 
-// doubt adds a gap that could turn the verdict either way.
-func (r *Result) doubt(check string, gap note.Note, accepted note.Accepted) {
+// addGap adds a gap that could turn the verdict either way.
+func (r *Result) addGap(check string, gap note.Note, accepted note.Accepted) {
 	r.Findings = append(slices.Clip(r.Findings), noted(check, gap, accepted))
 	if !accepted.Has(gap.Code) {
-		r.undecide()
+		r.makeUnknown()
 	}
 }
 
-func (r *Result) undecide() {
+func (r *Result) makeUnknown() {
 	r.Verdict, r.RefusedBy, r.Reason, r.Message, r.Hint = lifecycle.Unknown, "", "", "", ""
 }
 

@@ -67,6 +67,12 @@ func (r *Result) Loops() bool {
 	return r.RefusedBy == Kubelet && r.Scheduler != nil && !r.Scheduler.Bypassed && len(r.Scheduler.Objections) == 0
 }
 
+// Repeats reports whether r is an earlier replica's refusal under another name.
+// Such results share a Decision, and may only have gained findings since.
+func (r *Result) Repeats(earlier *Result) bool {
+	return r.Kubelet != nil && r.Kubelet == earlier.Kubelet && r.Verdict == earlier.Verdict && len(r.Findings) == len(earlier.Findings)
+}
+
 // MarkPreempted turns the results of pods that a later critical pod kills.
 func MarkPreempted(results []*Result) {
 	byUID := map[types.UID]*Result{}
@@ -103,7 +109,7 @@ func FromDecision(d lifecycle.Decision, state *nodestate.State) Result {
 	return r
 }
 
-func sentence(check string, severity predicates.Severity, text string) predicates.Finding {
+func textFinding(check string, severity predicates.Severity, text string) predicates.Finding {
 	return predicates.Finding{Check: check, Severity: severity, Evidence: predicates.Note{Text: text}}
 }
 
@@ -134,6 +140,11 @@ func (s *Simulator) stopped(name string, outcome prepare.Outcome, by Component, 
 		r.Verdict, r.RefusedBy, r.Reason, r.Message = lifecycle.Reject, by, string(refusal.Reason), refusal.Message
 		if r.Reason == "" {
 			r.Reason = "Refused"
+		}
+		for _, cause := range refusal.Causes {
+			finding := predicates.Reject(r.Reason, r.Message, predicates.Note{Field: cause.Field, Text: cause.Text})
+			finding.Check = APIServerCheck
+			r.Findings = append(r.Findings, finding)
 		}
 	}
 	return r

@@ -44,7 +44,7 @@ func (s *Simulator) subjects(manifests []objects.Manifest) ([]subject, error) {
 				sub.pod.Name = fmt.Sprintf("%.58s%05d", pod.GenerateName, i+1)
 			}
 			name = "pod " + s.nameOf(sub.pod)
-			if running := s.running(sub.pod); running != nil {
+			if running := s.runningPod(sub.pod); running != nil {
 				sub.replaces = []*v1.Pod{running}
 			}
 		} else {
@@ -52,7 +52,7 @@ func (s *Simulator) subjects(manifests []objects.Manifest) ([]subject, error) {
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", manifest.Origin, err)
 			}
-			sub.workload, sub.replaces = workload, workload.OwnPods(s.state)
+			sub.workload, sub.replaces = workload, s.running.Of(workload)
 			sub.keepScale()
 			if replicas += workload.Replicas; replicas > prepare.MaxReplicas {
 				return nil, fmt.Errorf("%s: the workloads up to here have more than the limit of %d replicas in all", manifest.Origin, prepare.MaxReplicas)
@@ -80,7 +80,7 @@ func (sub *subject) keepScale() {
 	}
 	if sub.workload.ScaledElsewhere && running > 1 {
 		sub.workload.Replicas = running
-		sub.notes = append(sub.notes, sentence(InputCheck, predicates.Info, fmt.Sprintf("replicas is not set, so it stays at the %d that run now", running)))
+		sub.notes = append(sub.notes, textFinding(InputCheck, predicates.Info, fmt.Sprintf("replicas is not set, so it stays at the %d that run now", running)))
 	}
 }
 
@@ -92,15 +92,20 @@ func (s *Simulator) create(sub *subject, manifest *v1.Pod) prepare.Outcome {
 	return s.api.Create(manifest)
 }
 
-// running returns the state's pod of the same name, or nil.
-func (s *Simulator) running(manifest *v1.Pod) *v1.Pod {
-	namespace := cmp.Or(manifest.Namespace, s.options.Namespace)
-	for _, pod := range s.state.Pods {
-		if pod.Name == manifest.Name && pod.Namespace == namespace {
-			return pod
-		}
+// runningPod returns the state's pod of the same name, or nil.
+func (s *Simulator) runningPod(manifest *v1.Pod) *v1.Pod {
+	return s.running.Named(cmp.Or(manifest.Namespace, s.options.Namespace), manifest.Name)
+}
+
+// size returns how many pods the subject has, once its nodes are known.
+func (sub *subject) size() int {
+	switch {
+	case sub.workload == nil:
+		return 1
+	case sub.perNode():
+		return len(sub.nodes)
 	}
-	return nil
+	return sub.workload.Replicas
 }
 
 func (sub *subject) isHook() bool { return sub.Hook != objects.Hook{} }
@@ -117,4 +122,27 @@ func (sub *subject) replica(i int) *v1.Pod {
 		pod.Name = fmt.Sprintf("%.240s-%d", pod.Name, i+1)
 	}
 	return &pod
+}
+
+// decodeFunc is what the API server or a kubelet makes of a manifest's fields.
+type decodeFunc func(objects.Manifest) ([]predicates.Finding, *prepare.Refusal)
+
+// eachPod judges manifests that must all be Pods. role completes "only a Pod can".
+func eachPod(manifests []objects.Manifest, role string, decode decodeFunc, judge func(*subject) (Outcome, error)) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(manifests))
+	for i, manifest := range manifests {
+		pod, ok := manifest.Object.(*v1.Pod)
+		if !ok {
+			return nil, fmt.Errorf("%s: kind: only a Pod can %s, not %s", manifest.Origin, role, objects.Describe(manifest.Object))
+		}
+		sub := subject{Manifest: manifest, pod: pod}
+		sub.notes, sub.refusal = decode(manifest)
+		outcome, err := judge(&sub)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", manifest.Origin, err)
+		}
+		outcomes[i] = outcome
+	}
+	countPlaced(outcomes, nil)
+	return outcomes, nil
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/cpuset"
 
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/kubelet/internal/draw"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -36,27 +37,23 @@ type node struct {
 
 type generator struct{ *rand.Rand }
 
-func oneOf[T any](g generator, values ...T) T { return values[g.IntN(len(values))] }
-
-func (g generator) percent(p int) bool { return g.IntN(100) < p }
-
 func (g generator) node(numaNodes int) node {
-	n := node{machine: g.machine(numaNodes), pages: oneOf(g, nil, []v1.ResourceName{smallPages}, []v1.ResourceName{smallPages, largePages})}
+	n := node{machine: g.machine(numaNodes), pages: draw.One(g, nil, []v1.ResourceName{smallPages}, []v1.ResourceName{smallPages, largePages})}
 	n.policies = numa.Policies{
-		TopologyPolicy:  oneOf(g, "none", "best-effort", "best-effort", "restricted", "restricted", "single-numa-node"),
-		TopologyScope:   oneOf(g, "container", "pod"),
-		TopologyOptions: map[string]string{"prefer-closest-numa-nodes": strconv.FormatBool(g.percent(40))},
+		TopologyPolicy:  draw.One(g, "none", "best-effort", "best-effort", "restricted", "restricted", "single-numa-node"),
+		TopologyScope:   draw.One(g, "container", "pod"),
+		TopologyOptions: map[string]string{"prefer-closest-numa-nodes": strconv.FormatBool(draw.Chance(g, 40))},
 		CPUPolicy:       "none",
 		MemoryPolicy:    "None",
 	}
-	if g.percent(88) {
+	if draw.Chance(g, 88) {
 		g.staticCPUs(&n)
 	}
-	if g.percent(55) {
+	if draw.Chance(g, 55) {
 		n.policies.MemoryPolicy = "Static"
 		n.policies.ReservedMemory = map[int]v1.ResourceList{}
 		for range 1 + g.IntN(2) {
-			n.policies.ReservedMemory[oneOf(g, n.machine.NUMANodes...).ID] = v1.ResourceList{v1.ResourceMemory: bytes(oneOf(g, gib/4, gib))}
+			n.policies.ReservedMemory[draw.One(g, n.machine.NUMANodes...).ID] = v1.ResourceList{v1.ResourceMemory: bytes(draw.One(g, gib/4, gib))}
 		}
 	}
 	return n
@@ -66,15 +63,15 @@ func (g generator) node(numaNodes int) node {
 // without CPUs and a few CPUs offline.
 func (g generator) machine(numaNodes int) nodestate.Machine {
 	var m nodestate.Machine
-	threads, coresPerNode := oneOf(g, 1, 1, 2, 2, 2, 4), oneOf(g, 2, 3, 4, 4, 6, 8)
-	coresPerSocket := coresPerNode * oneOf(g, 1, 1, 2, 4)
-	if coresPerNode%2 == 0 && g.percent(12) {
+	threads, coresPerNode := draw.One(g, 1, 1, 2, 2, 2, 4), draw.One(g, 2, 3, 4, 4, 6, 8)
+	coresPerSocket := coresPerNode * draw.One(g, 1, 1, 2, 4)
+	if coresPerNode%2 == 0 && draw.Chance(g, 12) {
 		coresPerSocket = coresPerNode / 2
 	}
-	coresPerCache := oneOf(g, 2, 3, 4, coresPerSocket)
-	stride, siblingsAdjacent, interleaved := oneOf(g, 1, 1, 1, 2), g.percent(40), g.percent(25)
-	withCPUs, offline := numaNodes, oneOf(g, 0, 0, 0, 8)
-	if numaNodes > 1 && g.percent(8) {
+	coresPerCache := draw.One(g, 2, 3, 4, coresPerSocket)
+	stride, siblingsAdjacent, interleaved := draw.One(g, 1, 1, 1, 2), draw.Chance(g, 40), draw.Chance(g, 25)
+	withCPUs, offline := numaNodes, draw.One(g, 0, 0, 0, 8)
+	if numaNodes > 1 && draw.Chance(g, 8) {
 		withCPUs--
 	}
 	for i := range numaNodes {
@@ -91,7 +88,7 @@ func (g generator) machine(numaNodes int) nodestate.Machine {
 			if siblingsAdjacent {
 				id = position*threads + thread
 			}
-			if core < 2 || !g.percent(offline) {
+			if core < 2 || !draw.Chance(g, offline) {
 				m.CPUs = append(m.CPUs, nodestate.CPU{
 					ID: id, Core: core % coresPerSocket, Socket: core / coresPerSocket,
 					NUMANode: core / coresPerNode * stride, UncoreCache: core / coresPerCache,
@@ -103,10 +100,10 @@ func (g generator) machine(numaNodes int) nodestate.Machine {
 }
 
 func (g generator) numaNode(id, ids int) nodestate.NUMANode {
-	n := nodestate.NUMANode{ID: id, HugePages: map[v1.ResourceName]int64{smallPages: oneOf(g, 0, 2*gib, 4*gib, 4*gib), largePages: oneOf(g, 0, 4*gib, 4*gib)}}
-	n.Memory = oneOf(g, 8*gib, 16*gib, 16*gib) + n.HugePages[smallPages] + n.HugePages[largePages]
+	n := nodestate.NUMANode{ID: id, HugePages: map[v1.ResourceName]int64{smallPages: draw.One(g, 0, 2*gib, 4*gib, 4*gib), largePages: draw.One(g, 0, 4*gib, 4*gib)}}
+	n.Memory = draw.One(g, 8*gib, 16*gib, 16*gib) + n.HugePages[smallPages] + n.HugePages[largePages]
 	for range ids {
-		n.Distances = append(n.Distances, oneOf(g, 12, 20, 32))
+		n.Distances = append(n.Distances, draw.One(g, 12, 20, 32))
 	}
 	n.Distances[id] = 10
 	return n
@@ -116,30 +113,30 @@ func (g generator) staticCPUs(n *node) {
 	p := &n.policies
 	p.CPUPolicy, p.ReservedCPUs, p.ReservedCPUCount = "static", cpuset.New(), 0
 	p.CPUOptions = map[string]string{
-		"full-pcpus-only":        strconv.FormatBool(g.percent(30)),
-		"strict-cpu-reservation": strconv.FormatBool(g.percent(20)),
-		oneOf(g, "distribute-cpus-across-numa", "prefer-align-cpus-by-uncorecache"): strconv.FormatBool(g.percent(55)),
+		"full-pcpus-only":        strconv.FormatBool(draw.Chance(g, 30)),
+		"strict-cpu-reservation": strconv.FormatBool(draw.Chance(g, 20)),
+		draw.One(g, "distribute-cpus-across-numa", "prefer-align-cpus-by-uncorecache"): strconv.FormatBool(draw.Chance(g, 55)),
 	}
 	count := 1 + g.IntN(min(3, len(n.machine.CPUs)-1))
-	if g.percent(50) {
+	if draw.Chance(g, 50) {
 		p.ReservedCPUCount = count
 		return
 	}
 	for range count {
-		p.ReservedCPUs = p.ReservedCPUs.Union(cpuset.New(oneOf(g, n.machine.CPUs...).ID))
+		p.ReservedCPUs = p.ReservedCPUs.Union(cpuset.New(draw.One(g, n.machine.CPUs...).ID))
 	}
 }
 
 // pool has devices on one NUMA node each, on none, or a mixture with some on two.
 func (g generator) pool(name v1.ResourceName, m nodestate.Machine) numa.DevicePool {
-	pool, kind := numa.DevicePool{Resource: name, Plugin: numa.PluginAwaited}, oneOf(g, "one", "one", "one", "none", "mixed")
+	pool, kind := numa.DevicePool{Resource: name, Plugin: numa.PluginAwaited}, draw.One(g, "one", "one", "one", "none", "mixed")
 	for i := range 2 + g.IntN(9) {
-		d := nodestate.Device{ID: "d" + strconv.Itoa(i), Unhealthy: g.percent(8)}
+		d := nodestate.Device{ID: "d" + strconv.Itoa(i), Unhealthy: draw.Chance(g, 8)}
 		if kind != "none" {
-			d.NUMANodes = []int{oneOf(g, m.NUMANodes...).ID}
+			d.NUMANodes = []int{draw.One(g, m.NUMANodes...).ID}
 		}
 		if kind == "mixed" {
-			d.NUMANodes = oneOf(g, d.NUMANodes, d.NUMANodes, nil, ascending(d.NUMANodes[0], oneOf(g, m.NUMANodes...).ID))
+			d.NUMANodes = draw.One(g, d.NUMANodes, d.NUMANodes, nil, ascending(d.NUMANodes[0], draw.One(g, m.NUMANodes...).ID))
 		}
 		pool.Devices = append(pool.Devices, d)
 	}
@@ -148,20 +145,20 @@ func (g generator) pool(name v1.ResourceName, m nodestate.Machine) numa.DevicePo
 
 func (g generator) pod(name string, n node) *v1.Pod {
 	pod := &v1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(name)}}
-	for i := range oneOf(g, 0, 0, 0, 1, 1, 2, 3) {
+	for i := range draw.One(g, 0, 0, 0, 1, 1, 2, 3) {
 		c := v1.Container{Name: fmt.Sprint("init", i), Resources: g.resources(n)}
-		if g.percent(35) {
+		if draw.Chance(g, 35) {
 			c.RestartPolicy = new(v1.ContainerRestartPolicyAlways)
 		}
 		pod.Spec.InitContainers = append(pod.Spec.InitContainers, c)
 	}
-	for i := range oneOf(g, 1, 1, 1, 2, 3) {
+	for i := range draw.One(g, 1, 1, 1, 2, 3) {
 		pod.Spec.Containers = append(pod.Spec.Containers, v1.Container{Name: fmt.Sprint("app", i), Resources: g.resources(n)})
 	}
 	switch own := &pod.Spec.Containers[0].Resources; {
-	case g.percent(5):
+	case draw.Chance(g, 5):
 		delete(own.Limits, v1.ResourceCPU)
-	case g.percent(2):
+	case draw.Chance(g, 2):
 		whole := v1.ResourceList{v1.ResourceCPU: resource.MustParse("512"), v1.ResourceMemory: bytes(1024 * gib)}
 		pod.Spec.Resources = &v1.ResourceRequirements{Requests: whole, Limits: whole}
 	}
@@ -171,28 +168,28 @@ func (g generator) pod(name string, n node) *v1.Pod {
 // resources are mostly a fraction of a NUMA node, and sometimes several nodes.
 func (g generator) resources(n node) v1.ResourceRequirements {
 	cpus, nodes := len(n.machine.CPUs), len(n.machine.NUMANodes)
-	milli := 1000 * int64(1+g.IntN(oneOf(g, 2, 2, 4, cpus/nodes+1, cpus/nodes+1, cpus)))
-	if n.policies.CPUOptions["full-pcpus-only"] == "true" && g.percent(85) {
+	milli := 1000 * int64(1+g.IntN(draw.One(g, 2, 2, 4, cpus/nodes+1, cpus/nodes+1, cpus)))
+	if n.policies.CPUOptions["full-pcpus-only"] == "true" && draw.Chance(g, 85) {
 		milli += milli % 2000
 	}
-	if g.percent(12) {
+	if draw.Chance(g, 12) {
 		milli -= 500
 	}
 	list := v1.ResourceList{
 		v1.ResourceCPU:    *resource.NewMilliQuantity(milli, resource.DecimalSI),
-		v1.ResourceMemory: bytes(gib / 2 * int64(1+g.IntN(oneOf(g, 4, 4, 8, 16, 32, 24*nodes)))),
+		v1.ResourceMemory: bytes(gib / 2 * int64(1+g.IntN(draw.One(g, 4, 4, 8, 16, 32, 24*nodes)))),
 	}
 	for _, name := range n.pages {
-		if n.alwaysPages || g.percent(35) {
-			list[name] = bytes(gib * oneOf[int64](g, 0, 1, 1, 1, 2, 5))
+		if n.alwaysPages || draw.Chance(g, 35) {
+			list[name] = bytes(gib * draw.One[int64](g, 0, 1, 1, 1, 2, 5))
 		}
 	}
 	for _, pool := range n.pools {
-		if g.percent(50) {
-			list[pool.Resource] = *resource.NewQuantity(oneOf[int64](g, 0, 1, 1, 1, 1, 2, 2, 3, 4), resource.DecimalSI)
+		if draw.Chance(g, 50) {
+			list[pool.Resource] = *resource.NewQuantity(draw.One[int64](g, 0, 1, 1, 1, 1, 2, 2, 3, 4), resource.DecimalSI)
 		}
 	}
-	if g.percent(1) {
+	if draw.Chance(g, 1) {
 		list[v1.ResourceMemory] = resource.MustParse("1000500m")
 	}
 	return v1.ResourceRequirements{Requests: list, Limits: list.DeepCopy()}

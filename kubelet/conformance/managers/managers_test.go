@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/kubelet/internal/draw"
 )
 
 // compareSequences runs sequences on generated nodes until so many admissions have been compared.
@@ -21,7 +23,7 @@ func compareSequences(t *testing.T, admissions, each int, generate func(generato
 
 func TestCPUAndMemory(t *testing.T) {
 	tally := compareSequences(t, *steps, 20, func(g generator) node {
-		n := g.node(oneOf(g, 1, 2, 2, 2, 2, 3, 3, 4, 4, 4, 4, 5, 6, 7, 8))
+		n := g.node(draw.One(g, 1, 2, 2, 2, 2, 3, 3, 4, 4, 4, 4, 5, 6, 7, 8))
 		// The kubelet's merge takes 2^(nodes × resources) steps. TestEightNodesThreeResources goes beyond this.
 		if p := n.policies; p.TopologyPolicy == "best-effort" || p.TopologyPolicy == "restricted" {
 			n.pages = n.pages[:min(len(n.pages), 16/len(n.machine.NUMANodes)-2)]
@@ -58,7 +60,7 @@ func TestEightNodesThreeResources(t *testing.T) {
 	compareSequences(t, *steps/500, 20, func(g generator) node {
 		n := g.node(8)
 		g.staticCPUs(&n)
-		n.policies.TopologyPolicy, n.policies.MemoryPolicy = oneOf(g, "best-effort", "restricted"), "Static"
+		n.policies.TopologyPolicy, n.policies.MemoryPolicy = draw.One(g, "best-effort", "restricted"), "Static"
 		n.policies.ReservedMemory = map[int]v1.ResourceList{0: {v1.ResourceMemory: bytes(gib)}}
 		n.pages, n.alwaysPages = []v1.ResourceName{smallPages}, true
 		return n
@@ -70,12 +72,12 @@ func TestDevices(t *testing.T) {
 		t.Skipf("the real device manager would touch this host's %s: %v", kubeletDir, errShared)
 	}
 	tally := compareSequences(t, *steps/2, 25, func(g generator) node {
-		n := g.node(oneOf(g, 1, 2, 2, 2, 3, 4))
+		n := g.node(draw.One(g, 1, 2, 2, 2, 3, 4))
 		n.pages = nil
-		for _, name := range []v1.ResourceName{"example.com/gpu", "example.com/nic"}[:oneOf(g, 1, 1, 2)] {
+		for _, name := range []v1.ResourceName{"example.com/gpu", "example.com/nic"}[:draw.One(g, 1, 1, 2)] {
 			n.pools = append(n.pools, g.pool(name, n.machine))
 		}
-		if g.percent(40) {
+		if draw.Chance(g, 40) {
 			n.policies.CPUPolicy, n.policies.CPUOptions = "none", nil
 		}
 		return n

@@ -12,6 +12,7 @@ import (
 	"k8s.io/kubernetes/pkg/apis/core/v1/helper/qos"
 
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/kubelet/internal/draw"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -40,7 +41,7 @@ func runSequence(t *testing.T, g generator, n node, admissions int, tally *tally
 	s := &sequence{t: t, generator: g, kubelet: newUpstream(t, n), ours: ours, carried: numa.State{Devices: n.pools}, tally: tally}
 	defer s.kubelet.close(t)
 	for i := range n.pools {
-		s.kubelet.runPlugin(t, &n.pools[i], g.percent(50))
+		s.kubelet.runPlugin(t, &n.pools[i], draw.Chance(g, 50))
 	}
 	for end := tally.steps + admissions; tally.steps < end; {
 		if !s.step() {
@@ -56,11 +57,11 @@ func (s *sequence) step() bool {
 	case len(pods) == 0 || roll < 58:
 		s.admit(numa.Request{Pod: s.pod(fmt.Sprint("pod", len(s.history)), s.kubelet.node)})
 	case roll < 84:
-		s.remove(oneOf(s.generator, pods...))
+		s.remove(draw.One(s.generator, pods...))
 	case roll < 89:
-		s.startContainers(oneOf(s.generator, pods...))
+		s.startContainers(draw.One(s.generator, pods...))
 	case roll < 92:
-		s.admit(numa.Request{Pod: s.changed(oneOf(s.generator, pods...)), Resize: true})
+		s.admit(numa.Request{Pod: s.changed(draw.One(s.generator, pods...)), Resize: true})
 	case roll < 95:
 		return s.restart(pods)
 	case len(s.kubelet.node.pools) > 0:
@@ -117,7 +118,7 @@ func (s *sequence) admitBlind(state numa.State, req numa.Request) (result numa.R
 		}
 	}
 	// The search is costly, so it is sampled.
-	if !hidden || !s.percent(25) {
+	if !hidden || !draw.Chance(s, 25) {
 		return result, false
 	}
 	return s.ours.Admit(state, req), true
@@ -147,7 +148,7 @@ func (s *sequence) changed(pod *v1.Pod) *v1.Pod {
 func (s *sequence) restart(pods []*v1.Pod) bool {
 	running := map[types.UID][]string{}
 	for _, pod := range pods {
-		if s.percent(70) {
+		if draw.Chance(s, 70) {
 			for _, c := range containers(pod) {
 				if c.RestartPolicy != nil || c.Name[0] == 'a' {
 					running[pod.UID] = append(running[pod.UID], c.Name)
@@ -163,14 +164,14 @@ func (s *sequence) restart(pods []*v1.Pod) bool {
 	}
 	pools := s.kubelet.node.pools
 	for i := range pools {
-		if pools[i].Plugin = numa.PluginAwaited; s.percent(50) {
+		if pools[i].Plugin = numa.PluginAwaited; draw.Chance(s, 50) {
 			s.disturbPlugin(&pools[i])
 		}
 	}
 	s.note("restart with %+v", pools)
 	s.carried = s.kubelet.state()
 	for _, pod := range pods {
-		if s.percent(10) {
+		if draw.Chance(s, 10) {
 			pod = s.changed(pod)
 		}
 		s.admit(numa.Request{Pod: pod, Running: running[pod.UID]})
@@ -178,19 +179,19 @@ func (s *sequence) restart(pods []*v1.Pod) bool {
 	s.kubelet.syncing.Store(false)
 	s.kubelet.collect()
 	for i := range pools {
-		s.kubelet.runPlugin(s.t, &pools[i], s.percent(50))
+		s.kubelet.runPlugin(s.t, &pools[i], draw.Chance(s, 50))
 	}
 	s.carried = s.kubelet.state()
 	return true
 }
 
 func (s *sequence) disturbPlugin(pool *numa.DevicePool) {
-	if pool.Plugin == numa.PluginRunning && s.percent(30) {
+	if pool.Plugin == numa.PluginRunning && draw.Chance(s, 30) {
 		s.kubelet.stopPlugin(pool)
 	} else {
 		d := &pool.Devices[s.IntN(len(pool.Devices))]
 		d.Unhealthy = !d.Unhealthy
-		s.kubelet.runPlugin(s.t, pool, s.percent(50))
+		s.kubelet.runPlugin(s.t, pool, draw.Chance(s, 50))
 	}
 	s.note("plugin now %+v", *pool)
 	s.carried = s.kubelet.state()
