@@ -48,7 +48,7 @@ func (p *parser) endRecord() {
 
 func (p *parser) jsonLine(line string) bool {
 	start := strings.Index(line, `{"`)
-	if start < 0 {
+	if start < 0 || strings.HasSuffix(line[:start], "=") && strings.Contains(line[:start], ".go:") { // the latter is a value in a klog line
 		return false
 	} else if strings.HasPrefix(line, "[{") {
 		start = 0

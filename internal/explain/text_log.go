@@ -56,6 +56,9 @@ func (p *parser) klogLine(line string) bool {
 }
 
 func syslogOrigin(prefix string) origin {
+	if !strings.HasSuffix(prefix, "]: ") {
+		return origin{} // the pattern is slow to fail
+	}
 	if m := syslogHeader.FindStringSubmatch(prefix); m != nil {
 		return origin{m[2], timestamp(m[1])}
 	}

@@ -65,3 +65,11 @@ func TestSnapshotSuggestsNoCommand(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestFactsNeedNoCapture(t *testing.T) {
+	const facts = `{"apiVersion": "nodefit/v1", "kind": "Snapshot", "formatVersion": 1, "items": [
+		{"apiVersion": "nodefit/v1", "kind": "NodeFacts", "node": "node-a", "fromHost": true, "facts": {"config": {"maxPods": 7}}}]}`
+	if inv := mustOpen(t, facts, dump(t, nil)); inv.Notes.Has(note.SnapshotChanged) || inv.Facts["node-a"].Config.MaxPods != 7 {
+		t.Errorf("notes %q, facts %+v", inv.Notes, inv.Facts)
+	}
+}

@@ -142,8 +142,10 @@ func (c *collector) endList(whole *list, l listProgress, origin objects.Origin) 
 	isRecord := func(kind string) func(entry) bool {
 		return func(e entry) bool { return e.record != nil && e.record.Kind == kind }
 	}
-	// One that states no count is a rejection's record, or starts with a Capture.
-	changed := c.mode == stateMode && !slices.ContainsFunc(l.entries, isRecord("Capture")) && (len(l.entries) != 1 || !isRecord("Rejection")(l.entries[0]))
+	// One that states no count starts with a Capture, which has the notes on its
+	// objects. Records and a host's facts stand by themselves.
+	isObject := func(e entry) bool { return e.record == nil }
+	changed := c.mode == stateMode && !slices.ContainsFunc(l.entries, isRecord("Capture")) && (len(l.entries) == 0 || slices.ContainsFunc(l.entries, isObject))
 	if whole.valueCount != "" {
 		changed = whole.valueCount != strconv.Itoa(l.values)
 	}
