@@ -91,7 +91,9 @@ func spell(t types.Type) string {
 	if signature, ok := t.(*types.Signature); ok && signature.TypeParams() == nil {
 		t = types.NewSignatureType(nil, nil, nil, unnamed(signature.Params()), unnamed(signature.Results()), signature.Variadic())
 	}
-	return types.TypeString(t, func(pkg *types.Package) string { return strings.TrimPrefix(pkg.Path(), "github.com/nodefit/nodefit/") })
+	return types.TypeString(t, func(pkg *types.Package) string {
+		return strings.TrimPrefix(pkg.Path(), "github.com/nodefit/nodefit/")
+	})
 }
 
 func unnamed(tuple *types.Tuple) *types.Tuple {
