@@ -127,15 +127,17 @@ func runHook(ctx context.Context, sub *subject, before, after *Simulator) (outco
 }
 
 // removeReplaced finds the nodes in question, and takes from them the pods that the
-// subject replaces. Its pods elsewhere stay.
+// subject replaces. A workload's pods elsewhere stay.
 func (s *Simulator) removeReplaced(sub *subject) error {
 	if err := s.findNodes(sub); err != nil {
 		return err
 	}
+	// No two pods have one name, so a Pod that names another node leaves its old one.
+	moves := sub.workload == nil && s.options.Node == ""
 	sub.replaces = slices.DeleteFunc(sub.replaces, func(pod *v1.Pod) bool {
 		i, known := s.byName[pod.Spec.NodeName]
 		_, inQuestion := slices.BinarySearch(sub.nodes, i)
-		return !known || !inQuestion || footprint.IsFinished(pod)
+		return !known || !inQuestion && !moves || footprint.IsFinished(pod)
 	})
 	s.remove(sub.replaces)
 	return checkRange(s.create(sub, sub.replica(0)).Pod, s.profile)
