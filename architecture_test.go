@@ -65,6 +65,17 @@ func goList(t *testing.T, args ...string) (lines [][]string) {
 	return lines
 }
 
+// dependOnSources makes the test cache notice a change to any package: it keeps
+// track of the folders that a test reads, and not of those that go list does.
+func dependOnSources(t *testing.T) {
+	t.Helper()
+	for _, line := range goList(t, "-f", "{{.Dir}}", "./...") {
+		if _, err := os.ReadDir(strings.Join(line, " ")); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 // shortName returns "" for a package outside the module.
 func shortName(path string) string {
 	if name, ours := strings.CutPrefix(path, module+"/"); ours {
@@ -75,6 +86,7 @@ func shortName(path string) string {
 
 func TestPackagesKeepToTheirRows(t *testing.T) {
 	used := map[[2]string]bool{}
+	dependOnSources(t)
 	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./...") {
 		row, _, _ := strings.Cut(shortName(line[0]), "/")
 		listed, ok := mayImport[row]
@@ -116,6 +128,7 @@ func TestRootModuleCanBeFetched(t *testing.T) {
 }
 
 func TestPublicPackagesStayLight(t *testing.T) {
+	dependOnSources(t)
 	heavy := []string{"k8s.io/client-go/rest", "k8s.io/client-go/kubernetes", "google.golang.org/grpc", "github.com/spf13/cobra"}
 	for _, name := range public {
 		for _, line := range goList(t, "-deps", "./"+name) {

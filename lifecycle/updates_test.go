@@ -45,3 +45,20 @@ func TestAStockCheckIsNoStandInForAForksNamesake(t *testing.T) {
 	expect(t, lifecycle.New().Admit(pod("new"), state), "unknown … also runs Sysctls")
 	expect(t, lifecycle.New(lifecycle.With(predicates.Sysctls.Check())).Admit(pod("new"), state), "admit")
 }
+
+func TestAnAppliedMirrorPodGoesWithItsObject(t *testing.T) {
+	mirror := pod("etcd", requests("cpu: 3"), `metadata: {annotations: {kubernetes.io/config.mirror: hash}}`)
+	state := stateOf("", "").With(mirror)
+	if used := lifecycle.New().Admit(mirror, state).Apply(state).Without(mirror).Used(v1.ResourceCPU); used != 0 {
+		t.Errorf("%d millicores are still used", used)
+	}
+}
+
+func TestANamelessPodTakesNoOtherAlong(t *testing.T) {
+	stored, unstored := pod("a", requests("cpu: 2")), pod("b", requests("cpu: 1"))
+	stored.Name, unstored.Name, unstored.UID = "", "", ""
+	state := stateOf("", "", stored, unstored.DeepCopy(), unstored)
+	if without, not := state.Without(unstored).Used(v1.ResourceCPU), state.NotCounting(unstored).Used(v1.ResourceCPU); without != 3000 || not != 3000 {
+		t.Errorf("Without leaves %d millicores and NotCounting %d, want 3000", without, not)
+	}
+}

@@ -54,29 +54,33 @@ func (s *State) WithHoldings(holdings Holdings) *State {
 	return &next
 }
 
-// identities knows each pod by its UID or, lacking one, by its name.
+// identities knows each pod by its UID, else by its name, else by its pointer.
 type identities struct {
-	uids  sets.Set[types.UID]
-	names sets.Set[types.NamespacedName]
+	uids     sets.Set[types.UID]
+	names    sets.Set[types.NamespacedName]
+	nameless sets.Set[*v1.Pod]
 }
 
 func identitiesOf(pods []*v1.Pod, uidOf func(*v1.Pod) types.UID) identities {
-	ids := identities{sets.New[types.UID](), sets.New[types.NamespacedName]()}
+	ids := identities{sets.New[types.UID](), sets.New[types.NamespacedName](), sets.New[*v1.Pod]()}
 	for _, pod := range pods {
 		if pod == nil {
 			continue
 		}
-		if uid := uidOf(pod); uid != "" {
+		switch uid := uidOf(pod); {
+		case uid != "":
 			ids.uids.Insert(uid)
-		} else {
+		case pod.Name != "":
 			ids.names.Insert(nameOf(pod))
+		default:
+			ids.nameless.Insert(pod)
 		}
 	}
 	return ids
 }
 
 func (ids identities) has(pod *v1.Pod) bool {
-	return ids.uids.Has(pod.UID) || ids.names.Has(nameOf(pod))
+	return ids.uids.Has(pod.UID) || ids.names.Has(nameOf(pod)) || ids.nameless.Has(pod)
 }
 
 func nameOf(pod *v1.Pod) types.NamespacedName {

@@ -12,6 +12,7 @@ import (
 
 // With returns the state after a pod was added or updated, as New would build it.
 // The pod takes the place of any with its UID, or with its namespace and name.
+// In a Verbatim state it counts whatever its status says.
 func (s *State) With(pod *v1.Pod) *State {
 	if pod == nil {
 		return s
@@ -38,7 +39,9 @@ func (s *State) Without(pods ...*v1.Pod) *State {
 			s = s.withoutStatic(pod)
 		}
 	}
-	return s.replacing(identitiesOf(pods, func(pod *v1.Pod) types.UID { return pod.UID }).has, nil)
+	objects, counted := identitiesOf(pods, func(pod *v1.Pod) types.UID { return pod.UID }), identitiesOf(pods, kubeletUID)
+	// An assumed static pod has the kubelet's UID, and not its mirror's.
+	return s.replacing(func(pod *v1.Pod) bool { return objects.has(pod) || !footprint.IsMirror(pod) && counted.has(pod) }, nil)
 }
 
 func (s *State) withoutStatic(static *v1.Pod) *State {

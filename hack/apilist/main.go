@@ -54,6 +54,9 @@ func describe(name string, object types.Object) []string {
 	case *types.Var:
 		return []string{name + " var " + spell(object.Type())}
 	case *types.TypeName:
+		if object.IsAlias() {
+			return []string{name + " = " + spell(types.Unalias(object.Type()))}
+		}
 		return describeType(name, object.Type())
 	}
 	return []string{name + " " + spell(object.Type())}

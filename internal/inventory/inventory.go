@@ -57,16 +57,6 @@ func (inv *Inventory) Node(name string) *v1.Node {
 	return nil
 }
 
-// States returns the state of each of the nodes.
-func (inv *Inventory) States(nodes ...*v1.Node) []*nodestate.State {
-	podsOn := inv.PodsByNode()
-	states := make([]*nodestate.State, len(nodes))
-	for i, node := range nodes {
-		states[i] = nodestate.New(node, podsOn[node.Name], inv.FactsOf(node.Name))
-	}
-	return states
-}
-
 // FactsOf returns the facts of the named node.
 func (inv *Inventory) FactsOf(node string) nodestate.Facts {
 	facts := inv.Facts[node]

@@ -41,7 +41,7 @@ status:
 		t.Fatal(err)
 	}
 	before := pod.DeepCopy()
-	text, err := json.Marshal((&Set{Pods: []*v1.Pod{&pod}}).Trimmed().Pods[0])
+	text, err := json.Marshal(Trim(&pod))
 	if err != nil || strings.Contains(string(text), "SECRET") || strings.Count(string(text), "keep-") != 11 {
 		t.Errorf("got %s, %v", text, err)
 	}

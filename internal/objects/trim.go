@@ -18,15 +18,6 @@ func Trim[T Object](o T) T {
 	return trimmed
 }
 
-// Trimmed returns a Set of the same objects, each passed through Trim.
-func (s *Set) Trimmed() *Set {
-	trimmed := &Set{Infrastructure: s.Infrastructure, Records: slices.Clone(s.Records), Notes: slices.Clone(s.Notes)}
-	for o := range s.All() {
-		trimmed.Append(Trim(o))
-	}
-	return trimmed
-}
-
 func copyKept(to, from reflect.Value, fields *Fields) {
 	if fields == nil {
 		to.Set(from)

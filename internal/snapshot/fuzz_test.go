@@ -31,7 +31,8 @@ func FuzzSnapshot(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, state := range inv.States(inv.Objects.Nodes...) {
+		for _, node := range inv.Objects.Nodes {
+			state := stateOf(inv, node)
 			if decisions, _ := lifecycle.New().Restart(state); len(decisions) != len(state.Pods()) {
 				t.Errorf("%d decisions for %d pods", len(decisions), len(state.Pods()))
 			}

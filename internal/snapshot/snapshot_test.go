@@ -124,7 +124,7 @@ func hostOnly(t *testing.T, node string, facts nodestate.Facts) string {
 
 func TestStandInsGiveWay(t *testing.T) {
 	inv := mustOpen(t, saved(t, standInInventory()), dump(t, nil))
-	state := inv.States(inv.Objects.Nodes...)[0]
+	state := stateOf(inv, inv.Objects.Nodes[0])
 	if used, facts := state.Used(v1.ResourceCPU), state.Facts(); used != 3000 || len(facts.Unreadable) > 0 || facts.CgroupVersion != 2 {
 		t.Errorf("used %d, facts %+v", used, facts)
 	}
@@ -155,7 +155,7 @@ func TestRejectionsAsState(t *testing.T) {
 
 	for want, texts := range map[int64][]string{3250: records, 3000: append(records, dump(t, nil))} {
 		inv := mustOpen(t, texts...)
-		if used := inv.States(inv.Objects.Nodes...)[0].Used(v1.ResourceCPU); used != want {
+		if used := stateOf(inv, inv.Objects.Nodes[0]).Used(v1.ResourceCPU); used != want {
 			t.Errorf("used %d, want %d", used, want)
 		}
 		if len(inv.Rejections) != 2 || inv.Rejections[0].Pod.Name != "first" {
@@ -199,4 +199,8 @@ func TestWriteReportsFailure(t *testing.T) {
 	if err := snapshot.WriteRejection(w, sampleRejection()); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func stateOf(inv *inventory.Inventory, node *v1.Node) *nodestate.State {
+	return nodestate.New(node, inv.PodsByNode()[node.Name], inv.FactsOf(node.Name))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/source"
 	"github.com/nodefit/nodefit/internal/source/cluster/clustertest"
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // options parses flags, and hides this machine's kubelet and kubeconfig.
@@ -94,7 +95,7 @@ func authorityOf(s *clustertest.Server) string {
 }
 
 func usedCPU(inv *inventory.Inventory, node string) int64 {
-	return inv.States(inv.Node(node))[0].Used(v1.ResourceCPU)
+	return nodestate.New(inv.Node(node), inv.PodsByNode()[node], inv.FactsOf(node)).Used(v1.ResourceCPU)
 }
 
 func maxPods(inv *inventory.Inventory, node string) int32 {

@@ -36,7 +36,11 @@ func TestStreamingEqualsDecodingAndTrimming(t *testing.T) {
 		if err != nil || len(warnings) > 0 || bytesRead != must(os.Stat(path)).Size() {
 			t.Fatalf("%s: got %q, %v after %d bytes", format, warnings, err, bytesRead)
 		}
-		if diff := cmp.Diff(want.Trimmed(), got); diff != "" {
+		trimmed := &objects.Set{Infrastructure: want.Infrastructure}
+		for o := range want.All() {
+			trimmed.Append(objects.Trim(o))
+		}
+		if diff := cmp.Diff(trimmed, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", format, diff)
 		}
 	}
