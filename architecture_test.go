@@ -15,7 +15,8 @@ var public = []string{"fixtures", "lifecycle", "managed", "nodestate", "note", "
 // mayImport follows docs/architecture.md, with names relative to the module or to
 // internal/. A package may import those of its row, those below its own folder, and base.
 var mayImport = map[string]string{
-	"note": "", "release": "", "managed": "", "footprint": "release", "words": "footprint",
+	"note": "", "release": "", "apicompat": "", "managed": "",
+	"footprint": "release apicompat", "features": "release apicompat footprint", "words": "footprint",
 
 	"nodestate":  "",
 	"numa":       "nodestate",
@@ -48,7 +49,7 @@ var mayImport = map[string]string{
 }
 
 // base is open to every package outside it.
-var base = []string{"note", "release", "managed", "footprint", "words"}
+var base = []string{"note", "release", "apicompat", "managed", "footprint", "features", "words"}
 
 // goList returns the lines that go list prints, split into words.
 func goList(t *testing.T, args ...string) (lines [][]string) {

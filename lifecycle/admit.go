@@ -30,6 +30,14 @@ func (p *Pipeline) Admit(pod *v1.Pod, state *nodestate.State) Decision {
 func (p *Pipeline) decide(in predicates.Input) Decision {
 	p = p.orStock()
 	in.Accepted = p.accepted
+	d := p.runChain(in)
+	if profileOf(in.State).StandsIn() {
+		p.doubtRelease(&d, in)
+	}
+	return d
+}
+
+func (p *Pipeline) runChain(in predicates.Input) Decision {
 	d := p.begin(in)
 
 	d.run(p.stage(early), in)
@@ -47,6 +55,9 @@ func (p *Pipeline) decide(in predicates.Input) Decision {
 	d.run(p.stage(late), in)
 	if refusal < 0 {
 		refusal = first(d.Findings, predicates.Rejection)
+	}
+	if refusal >= 0 && in.Operation == predicates.Resize && profileOf(in.State).Does(release.RanksRefusals) {
+		refusal = d.hardestOfHandlers(fitRefusal)
 	}
 	p.conclude(&d, refusal)
 	return d

@@ -4,28 +4,41 @@ import "github.com/nodefit/nodefit/predicates"
 
 // chain is the kubelet's admission, in its order.
 var chain = []struct {
-	check   predicates.Stock
-	stage   stage
-	handler handler
+	check    predicates.Stock
+	stage    stage
+	handler  handler
+	hardness hardness
 }{
-	{predicates.ResizeFeasibility, early, resizeHandler},
-	{predicates.NodePressure, early, evictionHandler},
-	{predicates.Sysctls, early, sysctlHandler},
-	{predicates.ResourceManagers, early, managersHandler},
-	{predicates.OSLabel, early, predicateHandler},
-	{predicates.OSField, early, predicateHandler},
-	{predicates.SupplementalGroups, early, predicateHandler},
-	{predicates.WorkloadCapacity, early, noHandler},
-	{predicates.Resources, fit, predicateHandler},
-	{predicates.NodeAffinity, fit, predicateHandler},
-	{predicates.NodeName, fit, predicateHandler},
-	{predicates.HostPorts, fit, predicateHandler},
-	{predicates.Taints, fit, predicateHandler},
-	{predicates.AppArmor, late, appArmorHandler},
-	{predicates.PodLevelResources, late, podFeaturesHandler},
-	{predicates.DeclaredFeatures, late, declaredFeaturesHandler},
-	{predicates.Shutdown, late, shutdownHandler},
+	{predicates.ResizeFeasibility, early, resizeHandler, infeasible},
+	{predicates.NodePressure, early, evictionHandler, blocked},
+	{predicates.Sysctls, early, sysctlHandler, infeasible},
+	{predicates.ResourceManagers, early, managersHandler, blocked},
+	{predicates.OSLabel, early, predicateHandler, blocked},
+	{predicates.OSField, early, predicateHandler, infeasible},
+	{predicates.Sidecars, early, predicateHandler, infeasible},
+	{predicates.SupplementalGroups, early, predicateHandler, infeasible},
+	{predicates.WorkloadCapacity, early, noHandler, transient},
+	{predicates.Resources, fit, predicateHandler, shortage},
+	{predicates.NodeAffinity, fit, predicateHandler, blocked},
+	{predicates.NodeName, fit, predicateHandler, infeasible},
+	{predicates.HostPorts, fit, predicateHandler, blocked},
+	{predicates.Taints, fit, predicateHandler, blocked},
+	{predicates.AppArmor, late, appArmorHandler, infeasible},
+	{predicates.PodLevelResources, late, podFeaturesHandler, infeasible},
+	{predicates.PIDLimit, late, podFeaturesHandler, transient},
+	{predicates.DeclaredFeatures, late, declaredFeaturesHandler, infeasible},
+	{predicates.Shutdown, late, shutdownHandler, blocked},
 }
+
+// hardness is how hard a check's refusal is to mend. Kubelets that rank refusals report the hardest.
+type hardness uint8
+
+const (
+	transient hardness = iota
+	shortage
+	blocked
+	infeasible
+)
 
 type stage uint8
 
@@ -58,8 +71,9 @@ const (
 
 type step struct {
 	predicates.Check
-	stage   stage
-	handler handler
+	stage    stage
+	handler  handler
+	hardness hardness
 	// changed says that an option added or replaced the check.
 	changed bool
 }
@@ -67,7 +81,7 @@ type step struct {
 func stockSteps() []step {
 	steps := make([]step, len(chain))
 	for i, row := range chain {
-		steps[i] = step{Check: row.check.Check(), stage: row.stage, handler: row.handler}
+		steps[i] = step{Check: row.check.Check(), stage: row.stage, handler: row.handler, hardness: row.hardness}
 	}
 	return steps
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/nodefit/nodefit/predicates"
 )
 
+// versionCheck is the Check of the findings about the kubelet's release.
+const versionCheck = "KubeletVersion"
+
 // orNoNode lets a nil or zero State be that of a Node that is not known.
 func orNoNode(state *nodestate.State) *nodestate.State {
 	if state == nil || state.Node() == nil {
@@ -36,9 +39,9 @@ func (p *Pipeline) inputFindings(pod *v1.Pod, state *nodestate.State) (findings 
 	switch version, profile := state.KubeletVersion(), profileOf(state); {
 	case profile.Supported():
 	case release.IsVersion(version):
-		add("KubeletVersion", note.Newf(note.NearestRelease, "kubelet %s behaves like %s, the nearest supported release", version, profile))
+		add(versionCheck, note.Newf(note.NearestRelease, "kubelet %s behaves like %s, the nearest supported release", version, profile))
 	default:
-		add("KubeletVersion", note.Newf(note.NearestRelease, "the kubelet, whose version is given as %q, behaves like %s", version, profile))
+		add(versionCheck, note.Newf(note.NearestRelease, "the kubelet, whose version is given as %q, behaves like %s", version, profile))
 	}
 	for _, mistake := range state.Mistakes() {
 		add("KubeletConfig", mistake)

@@ -87,12 +87,17 @@ func (p Predicate) orStock() *Pipeline {
 func waive(findings []predicates.Finding, checks []string) {
 	for i, f := range findings {
 		if (f.Severity == predicates.Rejection || f.Severity == predicates.Unknown) && slices.Contains(checks, f.Check) {
-			if f.Evidence == nil {
-				findings[i].Evidence = predicates.Note{Text: f.Message()}
-			}
-			findings[i].Severity, findings[i].Reason = predicates.Warning, ""
+			demote(&findings[i])
 		}
 	}
+}
+
+// demote makes a warning of a finding.
+func demote(f *predicates.Finding) {
+	if f.Evidence == nil {
+		f.Evidence = predicates.Note{Text: f.Message()}
+	}
+	f.Severity, f.Reason = predicates.Warning, ""
 }
 
 func failuresIn(findings []predicates.Finding) (failures []predicates.Finding) {

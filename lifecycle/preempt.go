@@ -25,8 +25,14 @@ func (d *Decision) settleFit(start int, in predicates.Input) (refusal int, victi
 	}
 	profile := profileOf(in.State)
 	schedulerPreempts := in.Operation == predicates.Resize && profile.Enabled(release.InPlacePodVerticalScalingSchedulerPreemption)
+	reported := func(earliest int) int {
+		if profile.Does(release.RanksRefusals) {
+			return d.hardest(func(i int, _ step) bool { return i >= start })
+		}
+		return start + earliest
+	}
 	if !footprint.IsCritical(in.Pod) || schedulerPreempts {
-		return start + firstRejection, nil
+		return reported(firstRejection), nil
 	}
 
 	var missing needs
@@ -34,7 +40,7 @@ func (d *Decision) settleFit(start int, in predicates.Input) (refusal int, victi
 		if shortage, ok := finding.Evidence.(predicates.Shortage); ok {
 			missing = append(missing, need{shortage.Resource, shortage.Missing()})
 		} else if finding.Severity == predicates.Rejection {
-			return start + i, nil // killing pods cannot mend this
+			return reported(i), nil // killing pods cannot mend this
 		}
 	}
 	plan := planPreemption(in.Pod, in.State.Pods(), missing, profile)

@@ -6,6 +6,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/nodestate"
 	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
@@ -44,7 +45,8 @@ func (p *Pipeline) resize(desired, allocated *v1.Pod, state *nodestate.State) De
 	switch {
 	case d.Verdict == Admit:
 		d.Resize = Accepted
-	case d.Reason() == v1.PodReasonInfeasible:
+	case d.Reason() == v1.PodReasonInfeasible,
+		d.Verdict == Reject && profileOf(state).Does(release.RanksRefusals) && d.stepOf(d.Refusal).hardness == infeasible:
 		d.Resize = Infeasible
 	case d.Verdict == Reject:
 		d.Resize = Deferred

@@ -1,18 +1,21 @@
 package lifecycle
 
 import (
+	"cmp"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
 	"github.com/nodefit/nodefit/predicates"
 )
 
 // Restart judges every pod of state again, as a newly started kubelet does:
-// static pods first, then the oldest first, each counting against the next. It
+// static pods first, then the oldest first, each counting against the next. From
+// 1.38, pods that were admitted before come ahead of those that were not. It
 // returns the decisions in that order, and the state that they leave. A pod
 // whose verdict is Unknown is taken to stay.
 func (p *Pipeline) Restart(state *nodestate.State) ([]Decision, *nodestate.State) {
@@ -28,35 +31,58 @@ func (p *Pipeline) Reboot(state *nodestate.State) ([]Decision, *nodestate.State)
 func (p *Pipeline) replay(state *nodestate.State, operation predicates.Operation) ([]Decision, *nodestate.State) {
 	p, state = p.orStock(), orNoNode(state)
 	pods := state.Pods()
-	slices.SortStableFunc(pods, arrivalOrder)
+	order := arrivalOrder(state)
+	slices.SortStableFunc(pods, order)
 	state = state.NotCounting(pods...)
 
 	decisions := make([]Decision, len(pods))
 	for i, pod := range pods {
 		d := p.decide(predicates.Input{Pod: pod, State: state, Operation: operation})
-		if d.Verdict == Reject && i > 0 && arrivalOrder(pods[i-1], pod) == 0 {
-			d.noteRivals(state)
+		if d.Verdict == Reject && i > 0 && order(pods[i-1], pod) == 0 {
+			d.noteRivals(state, order)
 		}
 		decisions[i], state = d, d.Apply(state)
 	}
 	return decisions, state
 }
 
-func arrivalOrder(a, b *v1.Pod) int {
-	switch staticA, staticB := footprint.IsStatic(a), footprint.IsStatic(b); {
-	case staticA && staticB:
-		return 0
-	case staticA:
-		return -1
-	case staticB:
-		return 1
+// podOrder is 0 for pods whose order is a matter of chance.
+type podOrder func(a, b *v1.Pod) int
+
+func arrivalOrder(state *nodestate.State) podOrder {
+	allocatedFirst := profileOf(state).Does(release.RestartsAllocatedFirst)
+	wasAdmitted := footprint.HasStarted
+	if recorded := state.Facts().Checkpoints; recorded != nil && len(recorded.Allocations) > 0 {
+		wasAdmitted = func(pod *v1.Pod) bool {
+			_, allocated := recorded.Allocations[pod.UID]
+			return allocated
+		}
 	}
-	return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	return func(a, b *v1.Pod) int {
+		if staticA, staticB := footprint.IsStatic(a), footprint.IsStatic(b); staticA || staticB {
+			return trueFirst(staticA, staticB)
+		}
+		byAge := a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+		if allocatedFirst {
+			return cmp.Or(trueFirst(wasAdmitted(a), wasAdmitted(b)), byAge, cmp.Compare(a.UID, b.UID))
+		}
+		return byAge
+	}
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }
 
 // noteRivals warns when the pod lost a resource, port or place to pods of the same age.
 // Timestamps have whole seconds, and the kubelet's sort is not stable.
-func (d *Decision) noteRivals(state *nodestate.State) {
+func (d *Decision) noteRivals(state *nodestate.State, order podOrder) {
 	var holders []*v1.Pod
 	switch evidence := d.Refusal.Evidence.(type) {
 	case predicates.Shortage:
@@ -76,7 +102,7 @@ func (d *Decision) noteRivals(state *nodestate.State) {
 	}
 	var rivals []string
 	for _, pod := range holders {
-		if arrivalOrder(pod, d.Pod) == 0 {
+		if order(pod, d.Pod) == 0 {
 			rivals = append(rivals, footprint.Name(pod))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/release"
 )
 
 // Counting returns the state once the kubelet has admitted pod. The pod counts
@@ -26,6 +27,7 @@ func (s *State) Counting(pod *v1.Pod) *State {
 		return &next
 	}
 	next.residents, next.used = s.residents.plus(added), s.used.Plus(&added.held)
+	next.noteDoubts(added)
 	if added.hasPorts {
 		next.ports = s.appendPorts(slices.Clip(s.ports), added)
 		sortPorts(next.ports)
@@ -44,6 +46,26 @@ func (s *State) NotCounting(pods ...*v1.Pod) *State {
 	next.count(slices.DeleteFunc(slices.Clone(s.residents.list), func(r *resident) bool {
 		return gone.has(r.pod) || s.verbatim && gone.uids.Has(kubeletUID(r.pod))
 	}))
+	return &next
+}
+
+// OnRelease returns the state as the kubelet of another version would count the
+// same pods, with the same allocations.
+func (s *State) OnRelease(version string) *State {
+	s = s.orEmpty()
+	next := *s
+	next.stated.KubeletVersion, next.facts.KubeletVersion = version, version
+	next.profile = release.For(version, s.stated.FeatureGates)
+	next.rules = footprint.RulesOf(next.profile)
+	if s.profile.StandsIn() && !s.varies {
+		return &next
+	}
+	residents := make([]*resident, len(s.residents.list))
+	for i, r := range s.residents.list {
+		residents[i] = next.measure(s.podOf(r))
+		residents[i].assumed = r.assumed
+	}
+	next.count(residents)
 	return &next
 }
 

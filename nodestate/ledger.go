@@ -116,7 +116,7 @@ func (s *State) HostPorts() []PortHolder { return s.ports }
 
 func (s *State) appendPorts(ports []PortHolder, r *resident) []PortHolder {
 	if r.hasPorts {
-		for container, port := range footprint.HostPorts(r.pod) {
+		for container, port := range s.rules.HostPorts(r.pod) {
 			ports = append(ports, PortHolder{Pod: s.podOf(r), Container: container.Name, Port: *port})
 		}
 	}

@@ -15,6 +15,11 @@ type resident struct {
 	pod      *v1.Pod
 	held     footprint.Amounts
 	hasPorts bool
+	// partlyRead says that held rests on a field which cannot be read.
+	partlyRead bool
+	// varies says that another release could count the pod otherwise. It is worked
+	// out only where the kubelet's own is not supported.
+	varies bool
 	// assumed says that the pod came from Counting, and not from an API object or a manifest.
 	assumed bool
 
@@ -26,7 +31,14 @@ type resident struct {
 
 // measure counts a pod as it is.
 func (s *State) measure(pod *v1.Pod) *resident {
-	return &resident{pod: pod, held: s.rules.Held(pod), hasPorts: footprint.HasHostPorts(pod)}
+	return s.holding(pod, s.rules.Held(pod))
+}
+
+func (s *State) holding(pod *v1.Pod, held footprint.Amounts) *resident {
+	return &resident{
+		pod: pod, held: held, hasPorts: footprint.HasHostPorts(pod),
+		partlyRead: s.rules.IsPartlyRead(pod), varies: s.profile.StandsIn() && s.rules.VariesByRelease(pod),
+	}
 }
 
 // measureAllocated counts a pod with the resources that it was last admitted with.
@@ -34,10 +46,12 @@ func (s *State) measureAllocated(pod *v1.Pod) *resident {
 	if footprint.WasNeverResized(pod) {
 		return s.measure(pod)
 	}
-	if recorded := s.recordedAllocation(pod.UID); recorded != nil || !footprint.IsAllocatedByContainer(pod) {
+	if recorded := s.recordedAllocation(pod.UID); recorded != nil || !s.rules.IsAllocatedByContainer(pod) {
 		return s.measure(s.rules.AsAllocated(pod, recorded))
 	}
-	return &resident{pod: pod, held: s.rules.HeldAsAllocated(pod), hasPorts: footprint.HasHostPorts(pod), byStatus: true}
+	r := s.holding(pod, s.rules.HeldAsAllocated(pod))
+	r.byStatus = true
+	return r
 }
 
 func (s *State) recordedAllocation(uid types.UID) *footprint.Allocation {

@@ -38,6 +38,9 @@ type State struct {
 	used      footprint.Amounts
 	ports     []PortHolder // sorted by port number
 	holdings  Holdings
+	// partlyRead and varies sum up the residents' fields of those names.
+	partlyRead []*v1.Pod
+	varies     bool
 }
 
 // New returns the state of a node from its API objects.
@@ -95,11 +98,20 @@ func (s *State) orEmpty() *State {
 // count sets the residents of a state that is not shared yet, and their totals.
 func (s *State) count(residents []*resident) {
 	s.residents, s.used, s.ports = rosterOf(residents), footprint.Amounts{}, nil
+	s.partlyRead, s.varies = nil, false
 	for _, r := range residents {
 		s.used.Add(&r.held)
+		s.noteDoubts(r)
 		s.ports = s.appendPorts(s.ports, r)
 	}
 	sortPorts(s.ports)
+}
+
+func (s *State) noteDoubts(r *resident) {
+	if r.partlyRead {
+		s.partlyRead = append(slices.Clip(s.partlyRead), r.pod)
+	}
+	s.varies = s.varies || r.varies
 }
 
 // Release is the supported release, with its feature gates, that stands for a kubelet.
@@ -139,6 +151,10 @@ func (s *State) Pods() []*v1.Pod {
 	}
 	return pods
 }
+
+// PartlyRead returns the counted pods whose shares may rest on a field that
+// nodefit cannot read, such as one that the linked k8s.io/api lacks.
+func (s *State) PartlyRead() []*v1.Pod { return s.partlyRead }
 
 // Pod returns the counted pod with the given UID, or nil. A static pod has its
 // own UID, not its mirror's. In a Verbatim state the result is always nil.

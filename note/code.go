@@ -81,6 +81,9 @@ const (
 	UnknownWorkload    Code = "unknown-workload"
 	AddedChecks        Code = "added-checks"
 	Unmodelled         Code = "unmodelled"
+	UnreadField        Code = "unread-field"
+	UnsupportedRelease Code = "unsupported-release"
+	ByChance           Code = "by-chance"
 )
 
 var (
@@ -94,7 +97,7 @@ var (
 		NoPods, PartialPods, PartialNodes, PartialPolicies, UnreadFile, SkippedText, CutShort, SnapshotChanged,
 		MisspeltField, UnknownField, NoNodeName, NodeUnread, PodsUnread, ConfigUnread, HostUnread, OtherHost,
 		MissingObject, ConfigContradicted, MistakenConfig, SilentNode, UnlistedPods, UnseenLimitRange,
-		RivalLimitRanges, UnknownWorkload, AddedChecks, Unmodelled,
+		RivalLimitRanges, UnknownWorkload, AddedChecks, Unmodelled, UnreadField, UnsupportedRelease, ByChance,
 	}
 )
 

@@ -1,6 +1,7 @@
 package predicates
 
 import (
+	"fmt"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -8,6 +9,7 @@ import (
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/nodestate"
 	"github.com/nodefit/nodefit/note"
 )
@@ -43,6 +45,9 @@ func checkManagers(in Input) []Finding {
 	if involved.CPU && answer.Refusal != nil {
 		assumptions = append(assumptions, withheldCPUs(held)...)
 	}
+	if answer.Refusal == nil && involved.Devices {
+		findings = append(findings, lostByChance(in, held)...)
+	}
 	return slices.Concat(managerFindings(in, answer), findings, unlisted, assumptions, answerAssumptions(in, answer))
 }
 
@@ -64,6 +69,29 @@ func managerRequest(in Input) numa.Request {
 		request.Running = runningContainers(in.Pod)
 	}
 	return request
+}
+
+// lostByChance doubts a pod whose container has an exited instance beside the
+// running one, where the kubelet looks at one of them to tell whether it runs.
+func lostByChance(in Input, held managers.Holdings) []Finding {
+	if in.Operation != Restart || in.profile().Does(release.AnyInstanceRuns) {
+		return nil
+	}
+	request := managerRequest(in)
+	running := len(request.Running)
+	request.Running = slices.DeleteFunc(request.Running, func(name string) bool {
+		status := footprint.ContainerStatus(in.Pod, name)
+		return status != nil && status.RestartCount > 0
+	})
+	if len(request.Running) == running {
+		return nil
+	}
+	refusal := held.Admit(request, false).Refusal
+	if refusal == nil {
+		return nil
+	}
+	return []Finding{noted(note.ByChance, fmt.Sprintf("container %s has restarted, and kubelet %s looks at one of its instances, picked at random. "+
+		"If that is an exited one and the device plugin has not registered yet, the pod fails with %s", refusal.Container, in.State.KubeletVersion(), refusal.Reason), "")}
 }
 
 // runningContainers takes a container with no status, as in a static pod, to be

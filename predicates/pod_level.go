@@ -12,7 +12,9 @@ import (
 const PodLevelResources Stock = "PodLevelResources"
 
 var podLevelResourcesCheck = Check{Name: PodLevelResources.Name(), Run: checkPodLevelResources,
-	Applies: func(in Input) bool { return resourcehelper.IsPodLevelResourcesSet(in.Pod) }}
+	Applies: func(in Input) bool {
+		return resourcehelper.IsPodLevelResourcesSet(in.Pod) && in.profile().Does(release.ChecksPodLevelGate)
+	}}
 
 func checkPodLevelResources(in Input) []Finding {
 	reject := func(message, text string) []Finding {

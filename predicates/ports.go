@@ -13,7 +13,7 @@ import (
 )
 
 // HostPorts refuses a pod that wants a host port which another pod reserves.
-// Only app containers and sidecars count, on both sides. The kubelet goes by
+// Only app containers and, from 1.33.6, sidecars count. The kubelet goes by
 // the specs alone, and never looks at the host's sockets.
 const HostPorts Stock = "HostPorts"
 
@@ -41,7 +41,7 @@ func (c PortConflict) String() string {
 func checkHostPorts(in Input) []Finding {
 	var findings []Finding
 	held := in.State.HostPorts()
-	for container, port := range footprint.HostPorts(in.Pod) {
+	for container, port := range footprint.RulesOf(in.profile()).HostPorts(in.Pod) {
 		i, _ := slices.BinarySearchFunc(held, port.HostPort, func(h nodestate.PortHolder, number int32) int {
 			return cmp.Compare(h.Port.HostPort, number)
 		})

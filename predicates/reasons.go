@@ -15,10 +15,12 @@ const (
 
 	ReasonAppArmor                             = "AppArmor"
 	ReasonEvicted                              = "Evicted"
+	ReasonInitContainerRestartPolicyForbidden  = "InitContainerRestartPolicyForbidden"
 	ReasonNodeAffinity                         = "NodeAffinity"
 	ReasonNodeName                             = "NodeName"
 	ReasonNodePorts                            = "NodePorts"
 	ReasonNodeShutdown                         = "NodeShutdown"
+	ReasonPerPodPIDLimitNotSupported           = "PerPodPIDLimitNotSupported"
 	ReasonPodFeatureUnsupported                = "PodFeatureUnsupported"
 	ReasonPodLevelResourcesNotSupported        = "PodLevelResourcesNotSupported"
 	ReasonPodOSNotSupported                    = "PodOSNotSupported"

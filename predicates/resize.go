@@ -6,6 +6,7 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/reserved"
@@ -31,6 +32,8 @@ func infeasible(message, text string) []Finding {
 
 func resizeSupport(in Input) []Finding {
 	switch profile := in.profile(); {
+	case in.State.OS() == v1.Windows && profile.Does(release.HoldsActuatedStatus):
+		return infeasible("Resizing Windows pods is not supported", "Windows nodes cannot resize pods")
 	case in.State.OS() == v1.Windows:
 		return infeasible("In-place pod resize is not supported on Windows", "Windows nodes cannot resize pods")
 	case !profile.Enabled(release.InPlacePodVerticalScaling):
@@ -48,7 +51,7 @@ type resized struct{ before, after *v1.Container }
 func resizedFor(in Input, name v1.ResourceName) []resized {
 	var changed []resized
 	for after, transient := range footprint.Containers(&in.Pod.Spec) {
-		if transient && !in.profile().Enabled(release.InPlacePodVerticalScalingInitContainers) {
+		if !footprint.IsResizable(after, transient, in.profile()) {
 			continue
 		}
 		for before := range footprint.Containers(&in.Allocated.Spec) {
@@ -61,7 +64,11 @@ func resizedFor(in Input, name v1.ResourceName) []resized {
 }
 
 func resizeWithSwap(in Input) []Finding {
-	if in.State.Facts().CgroupVersion == 1 {
+	limited := in.config().MemorySwap.SwapBehavior == "LimitedSwap"
+	switch profile := in.profile(); {
+	case profile.Does(release.RefusesPodSwapResize) && (limitsSwap(in.Pod) || limitsSwap(in.Allocated) || limited && in.Pod.Spec.Resources != nil):
+		return []Finding{noted(note.Unmodelled, "the resize of a pod with a limit on swap, or with pod-level resources on a node that swaps, is not modelled", "")}
+	case in.State.Facts().CgroupVersion == 1 || !profile.Does(release.RefusesSwapResize):
 		return nil
 	}
 	for _, c := range resizedFor(in, v1.ResourceMemory) {
@@ -69,7 +76,7 @@ func resizeWithSwap(in Input) []Finding {
 		if restarts || !maySwap(in, in.Allocated, c.before) && !maySwap(in, in.Pod, c.after) {
 			continue
 		}
-		if in.config().MemorySwap.SwapBehavior != "LimitedSwap" {
+		if !limited {
 			return in.withConfig("memorySwap.swapBehavior is NoSwap", swapSigns)
 		}
 		return infeasible("In-place resize of containers with swap is not supported.",
@@ -78,13 +85,32 @@ func resizeWithSwap(in Input) []Finding {
 	return nil
 }
 
+func limitsSwap(pod *v1.Pod) bool {
+	has := func(r *v1.ResourceRequirements) bool {
+		_, limited := r.Limits[apicompat.ResourceSwap]
+		return limited
+	}
+	for c := range footprint.Containers(&pod.Spec) {
+		if has(&c.Resources) {
+			return true
+		}
+	}
+	return pod.Spec.Resources != nil && has(pod.Spec.Resources)
+}
+
 func maySwap(in Input, pod *v1.Pod, c *v1.Container) bool {
 	return !footprint.IsCritical(pod) && footprint.QOS(pod, in.profile()) == v1.PodQOSBurstable &&
 		!c.Resources.Requests[v1.ResourceMemory].Equal(c.Resources.Limits[v1.ResourceMemory])
 }
 
 func resizeOfVolumes(in Input) []Finding {
-	if !in.profile().Enabled(release.InPlacePodVerticalScalingMemoryBackedVolumes) || !footprint.MemoryVolumesDiffer(in.Allocated, in.Pod) {
+	switch profile := in.profile(); {
+	case !footprint.MemoryVolumesDiffer(in.Allocated, in.Pod):
+		return nil
+	case profile.Enabled(release.InPlacePodVerticalScalingMemoryBackedVolumes):
+	case profile.Does(release.AllocatesWholeSpec):
+		return infeasible("Memory-backed emptyDir volume resize is disabled", "the kubelet has feature gate InPlacePodVerticalScalingMemoryBackedVolumes off")
+	default:
 		return nil
 	}
 	switch in.State.Facts().CgroupVersion {
@@ -94,33 +120,6 @@ func resizeOfVolumes(in Input) []Finding {
 		return infeasible("Memory-backed emptyDir volume resize is not supported on cgroups v1", "the host has cgroup v1, where a memory-backed volume keeps its size")
 	}
 	return nil
-}
-
-func resizeOfPinned(in Input) (findings []Finding) {
-	profile, config := in.profile(), in.config()
-	if footprint.QOS(in.Pod, profile) != v1.PodQOSGuaranteed {
-		return nil
-	}
-	for _, manager := range []struct {
-		resource                       v1.ResourceName
-		title, setting, policy, static string
-		allowed                        release.Gate
-		signs                          sign
-	}{
-		{v1.ResourceCPU, "CPU", "cpuManagerPolicy", config.CPUManagerPolicy, "static", release.InPlacePodVerticalScalingExclusiveCPUs, staticCPUSigns},
-		{v1.ResourceMemory, "Memory", "memoryManagerPolicy", config.MemoryManagerPolicy, "Static", release.InPlacePodVerticalScalingExclusiveMemory, staticMemorySigns},
-	} {
-		switch {
-		case profile.Enabled(manager.allowed) || len(resizedFor(in, manager.resource)) == 0:
-		case manager.policy == manager.static:
-			findings = append(findings, infeasible(
-				fmt.Sprintf("Resize is infeasible for Guaranteed Pods alongside %s Manager policy %q", manager.title, manager.static),
-				fmt.Sprintf("with %s %s, a Guaranteed pod's %s requests cannot change", manager.setting, manager.static, manager.resource))...)
-		default:
-			findings = append(findings, in.withConfig(manager.setting+" is not "+manager.static, manager.signs)...)
-		}
-	}
-	return findings
 }
 
 func resizeBeyondNode(in Input) []Finding {
@@ -135,9 +134,15 @@ func resizeBeyondNode(in Input) []Finding {
 	requested := footprint.RulesOf(profile).Freed(in.Pod)
 	for _, name := range [...]v1.ResourceName{v1.ResourceMemory, v1.ResourceCPU} {
 		asked, limit := requested.Of(name), reserved.Unreserved(in.State.Node(), in.State.Facts().Config, name)
+		if profile.Does(release.OversizedByNodeStatus) {
+			limit, _ = in.State.Allocatable(name)
+		}
 		if asked > limit {
-			return infeasible(fmt.Sprintf("Node didn't have enough capacity: %s, requested: %d, capacity: %d", name, asked, limit),
-				fmt.Sprintf("asks %s of %s, and the whole node has %s", words.Amount(name, asked), name, words.Amount(name, limit)))
+			message := fmt.Sprintf("Node didn't have enough capacity: %s, requested: %d, capacity: %d", name, asked, limit)
+			if profile.Does(release.HoldsAllocatedStatus) {
+				message = "" // 1.31 gives none
+			}
+			return infeasible(message, fmt.Sprintf("asks %s of %s, and the whole node has %s", words.Amount(name, asked), name, words.Amount(name, limit)))
 		}
 	}
 	return nil

@@ -28,10 +28,14 @@ const deviceClassPrefix = "deviceclass.resource.kubernetes.io/"
 
 func checkResources(in Input) []Finding {
 	profile := in.profile()
+	if len(in.State.Node().Status.Allocatable) == 0 && profile.Does(release.RefillsAllocatable) {
+		return []Finding{noted(note.NodeUnread, "the Node has no allocatable yet, and this kubelet then goes by amounts of its own", note.FetchState)}
+	}
 	findings := judgeRequest(in, profile, v1.ResourcePods, 1)
 
 	var unlisted []v1.ResourceName
-	requested := footprint.RulesOf(profile).Requested(in.Pod, func(container string, name v1.ResourceName) bool {
+	rules := footprint.RulesOf(profile)
+	requested := rules.Requested(in.Pod, func(container string, name v1.ResourceName) bool {
 		if backedByClaim(in.Pod, profile, container, name) {
 			return true
 		}
@@ -56,7 +60,7 @@ func checkResources(in Input) []Finding {
 			findings = append(findings, notChecked(name, "the node does not list it, so the pod would run without it"))
 		}
 	}
-	findings = append(findings, claimAmountGaps(in, profile)...)
+	findings = withUnseen(in, rules, &requested, findings)
 	findings = append(findings, unlistedHolders(in, &requested)...)
 	return withHolders(in, findings)
 }
@@ -66,18 +70,20 @@ func checkResources(in Input) []Finding {
 func withHolders(in Input, findings []Finding) []Finding {
 	gaps := in.unreadable(nodestate.SourcePods, nodestate.SourceStaticPods, nodestate.SourceAllocationCheckpoint)
 	if in.blocked(gaps) {
-		findings = slices.DeleteFunc(findings, func(f Finding) bool {
-			shortage, isShortage := f.Evidence.(Shortage)
-			return isShortage && shortage.Requested <= shortage.Allocatable
-		})
+		findings = slices.DeleteFunc(findings, restsOnHolders)
 	}
 	return append(findings, gaps...)
+}
+
+func restsOnHolders(f Finding) bool {
+	shortage, isShortage := f.Evidence.(Shortage)
+	return isShortage && shortage.Requested <= shortage.Allocatable
 }
 
 func judgeRequest(in Input, profile release.Profile, name v1.ResourceName, requested int64) []Finding {
 	allocatable, listed := in.State.Allocatable(name)
 	used := in.State.Used(name)
-	if requested == footprint.TooLarge || used == footprint.TooLarge || allocatable == footprint.TooLarge {
+	if max(requested, used, allocatable) == footprint.TooLarge && !profile.Does(release.SaturatesSums) {
 		return []Finding{noted(note.Unmodelled, fmt.Sprintf("an amount of %s is negative or overflows int64; a kubelet bug lets it wrap around, and may admit the pod", name), "")}
 	}
 	if requested <= allocatable-used {
@@ -116,19 +122,6 @@ func mappedToClaim(pod *v1.Pod, profile release.Profile, container string, name 
 		slices.ContainsFunc(status.RequestMappings, func(m v1.ContainerExtendedResourceRequest) bool {
 			return m.ContainerName == container && m.ResourceName == string(name)
 		})
-}
-
-func claimAmountGaps(in Input, profile release.Profile) []Finding {
-	if !profile.Does(release.ClaimAmountsInRetiredField) || !profile.Enabled(release.DRANodeAllocatableResources) {
-		return nil
-	}
-	for _, pod := range append(in.State.Pods(), in.Pod) {
-		if len(pod.Status.NodeAllocatableResourceClaimStatuses) > 0 {
-			return []Finding{noted(note.Unmodelled, fmt.Sprintf("%s has claims on node resources, and the alpha gate %s is not modelled for kubelet %s",
-				footprint.Name(pod), release.DRANodeAllocatableResources.Name, profile), "")}
-		}
-	}
-	return nil
 }
 
 // unlistedHolders doubts a fit that holds only if some pods are gone which the state lacks.

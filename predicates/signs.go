@@ -80,7 +80,9 @@ var (
 		refused(ReasonSMTAlignmentError, ""),
 		refused(numa.ReasonUnexpected, "not enough cpus available"),
 		refused(numa.ReasonUnexpected, "failed to allocate cpus"),
-		refused(v1.PodReasonInfeasible, "CPU Manager policy"),
+		refused(ReasonOutOfCPU, "not enough cpus available"),
+		refused(v1.PodReasonInfeasible, "CPU Manager "),
+		refused(v1.PodReasonInfeasible, "CPU allocation mode"),
 		// KubeVirt sets these from the kubelet's checkpoint.
 		labelled("cpumanager"), labelled("kubevirt.io/cpumanager"),
 		topologyPolicySigns,
@@ -88,7 +90,9 @@ var (
 	staticMemorySigns = anyOf(
 		checkpointed("memory_manager_state", func(c *nodestate.Checkpoints) bool { return c.MemoryManagerPolicy == managers.StaticMemoryPolicy }),
 		refused(numa.ReasonUnexpected, "[memorymanager]"),
-		refused(v1.PodReasonInfeasible, "Memory Manager policy"),
+		refused(ReasonOutOfMemory, "[memorymanager]"),
+		refused(v1.PodReasonInfeasible, "Memory Manager "),
+		refused(v1.PodReasonInfeasible, "memory allocation mode"),
 		topologyPolicySigns,
 	)
 	swapSigns = refused(v1.PodReasonInfeasible, "containers with swap")

@@ -3,6 +3,8 @@ package predicates
 import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/nodefit/nodefit/internal/release"
 )
 
 // SupplementalGroups refuses supplementalGroupsPolicy: Strict unless the Node
@@ -12,7 +14,8 @@ const SupplementalGroups Stock = "SupplementalGroups"
 var supplementalGroupsCheck = Check{Name: SupplementalGroups.Name(), Needs: needsNode, Run: checkSupplementalGroups,
 	Applies: func(in Input) bool {
 		context := in.Pod.Spec.SecurityContext
-		return context != nil && ptr.Deref(context.SupplementalGroupsPolicy, "") == v1.SupplementalGroupsPolicyStrict
+		return context != nil && ptr.Deref(context.SupplementalGroupsPolicy, "") == v1.SupplementalGroupsPolicyStrict &&
+			in.profile().Does(release.ChecksSupplementalGroups)
 	}}
 
 func checkSupplementalGroups(in Input) []Finding {

@@ -11,6 +11,7 @@ import (
 	utilsysctl "k8s.io/component-helpers/node/util/sysctl"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/nodestate"
 	"github.com/nodefit/nodefit/note"
@@ -43,10 +44,10 @@ var safeSysctls = map[string]safeSysctl{
 	"net.ipv4.tcp_keepalive_probes":       {kernel: "4.5"},
 	"net.ipv4.tcp_keepalive_time":         {kernel: "4.5"},
 	"net.ipv4.tcp_notsent_lowat":          {kernel: "4.6", since: &release.TrustsTCPTuningSysctls},
-	"net.ipv4.tcp_rmem":                   {kernel: "4.15"},
+	"net.ipv4.tcp_rmem":                   {kernel: "4.15", since: &release.TrustsTCPBufferSysctls},
 	"net.ipv4.tcp_slow_start_after_idle":  {kernel: "4.15", since: &release.TrustsTCPTuningSysctls},
 	"net.ipv4.tcp_syncookies":             {},
-	"net.ipv4.tcp_wmem":                   {kernel: "4.15"},
+	"net.ipv4.tcp_wmem":                   {kernel: "4.15", since: &release.TrustsTCPBufferSysctls},
 }
 
 func checkSysctls(in Input) []Finding {
@@ -62,13 +63,13 @@ func checkSysctl(in Input, index int, name string) (findings []Finding) {
 		evidence := Note{Field: fmt.Sprintf("spec.securityContext.sysctls[%d]", index), Text: name + " " + text}
 		return Reject(ReasonSysctlForbidden, fmt.Sprintf("forbidden sysctl: %q %s", name, message), evidence)
 	}
-	namespace, _, _ := utilsysctl.GetNamespace(name)
+	namespace := footprint.SysctlNamespace(name, in.profile())
 	whyUnsafe, findings := unsafeBecause(in, name)
 	if whyUnsafe != "" {
 		var listed bool
 		if shown := runningWith(in, name); shown != "" {
 			findings = []Finding{noted(note.DefaultConfig, "allowedUnsafeSysctls lists "+name+", since "+shown, in.fetch(nodestate.SourceConfig))}
-		} else if namespace, listed = allowedAsUnsafe(in.config().AllowedUnsafeSysctls, name); !listed {
+		} else if namespace, listed = allowedAsUnsafe(in, name); !listed {
 			return in.withConfig("allowedUnsafeSysctls is empty", allowListSigns(in, name),
 				forbid("not allowlisted", whyUnsafe+", and the kubelet's allowedUnsafeSysctls does not list it"))
 		}
@@ -93,7 +94,7 @@ func runningWith(in Input, name string) string {
 func allowListSigns(in Input, name string) sign {
 	return func(state *nodestate.State) string {
 		// No kubelet starts with an entry that is in no namespace.
-		if namespace, _, _ := utilsysctl.GetNamespace(name); namespace == utilsysctl.UnknownNamespace {
+		if footprint.SysctlNamespace(name, in.profile()) == utilsysctl.UnknownNamespace {
 			return ""
 		}
 		refusedBefore := forbidden(name)(state) != ""
@@ -145,15 +146,15 @@ func unsafeBecause(in Input, name string) (string, []Finding) {
 
 // allowedAsUnsafe returns the namespace of the entry that allows name. An exact
 // entry wins over a pattern.
-func allowedAsUnsafe(entries []string, name string) (utilsysctl.Namespace, bool) {
+func allowedAsUnsafe(in Input, name string) (utilsysctl.Namespace, bool) {
+	entries := in.config().AllowedUnsafeSysctls
 	for _, wantPattern := range [...]bool{false, true} {
 		i := slices.IndexFunc(entries, func(entry string) bool {
 			_, text, isPattern := utilsysctl.GetNamespace(entry)
 			return isPattern == wantPattern && (text == name || isPattern && strings.HasPrefix(name, text))
 		})
 		if i >= 0 {
-			namespace, _, _ := utilsysctl.GetNamespace(entries[i])
-			return namespace, true
+			return footprint.SysctlNamespace(entries[i], in.profile()), true
 		}
 	}
 	return utilsysctl.UnknownNamespace, false
@@ -166,7 +167,7 @@ func sharedWithHost(spec *v1.PodSpec, namespace utilsysctl.Namespace) string {
 		return "hostNetwork"
 	case namespace == utilsysctl.IPCNamespace && spec.HostIPC:
 		return "hostIPC"
-	case namespace == utilsysctl.UserNamespace && ptr.Deref(spec.HostUsers, true):
+	case namespace == footprint.UserNamespace && ptr.Deref(spec.HostUsers, true):
 		return "no hostUsers: false"
 	}
 	return ""

@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/klog/v2"
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
@@ -46,12 +44,11 @@ func checkTaints(in Input) []Finding {
 }
 
 func (in Input) tolerates(taint *v1.Taint) bool {
-	comparisons := in.profile().Enabled(release.TaintTolerationComparisonOperators)
-	return corev1helpers.TolerationsTolerateTaint(klog.Logger{}, in.Pod.Spec.Tolerations, taint, comparisons)
+	return footprint.Tolerates(in.Pod.Spec.Tolerations, taint, in.profile())
 }
 
 func comparesWith(pod *v1.Pod, taint *v1.Taint) bool {
 	return slices.ContainsFunc(pod.Spec.Tolerations, func(t v1.Toleration) bool {
-		return t.Key == taint.Key && (t.Operator == v1.TolerationOpLt || t.Operator == v1.TolerationOpGt)
+		return t.Key == taint.Key && footprint.Compares(t)
 	})
 }

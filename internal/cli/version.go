@@ -30,8 +30,7 @@ func newVersion() *cobra.Command {
 		Example: "  nodefit version",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			oldest, newest := release.For("1.0", nil), release.For("", nil)
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "nodefit %s %s/%s, for kubelets %s to %s\n", version(), runtime.GOOS, runtime.GOARCH, oldest, newest)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "nodefit %s %s/%s, for kubelets %s\n", version(), runtime.GOOS, runtime.GOARCH, release.Span())
 			return err
 		},
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
 	"github.com/nodefit/nodefit/internal/decode/limit"
 	"github.com/nodefit/nodefit/internal/objects"
 )
@@ -20,8 +21,9 @@ type binder struct {
 	cache    *cache
 	elements int
 	// doubted counts the doubts of each kind, of which only the first few are kept.
-	doubted [objects.Unknown + 1]int
+	doubted [objects.Unread + 1]int
 	doubts  []objects.Doubt
+	dropped []apicompat.Field
 }
 
 func (b *binder) refuse(cause error) {
@@ -90,7 +92,10 @@ func (b *binder) object(target reflect.Value, p *plan) {
 	for more := b.enter('}'); more; more = b.next('}') {
 		name, _ := b.key()
 		b.path = append(b.path, step{name: name})
-		if m := p.members[string(name)]; m == nil {
+		if m := p.members[string(name)]; m == nil && p.lacks(name) {
+			b.dropped = p.drop(b.dropped, name, b.skip())
+			b.doubt(objects.Unread, "unknown field")
+		} else if m == nil {
 			if b.skip(); len(strangers) < maxMembers {
 				strangers = append(strangers, name)
 			}

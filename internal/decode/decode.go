@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
 	"github.com/nodefit/nodefit/internal/objects"
 )
 
@@ -19,6 +20,7 @@ func Whole(data []byte, into objects.Object) (doubts []objects.Doubt, err error)
 	b := binder{scanner: scanner{data: data}, authored: true}
 	target := reflect.ValueOf(into).Elem()
 	b.value(target, planFor(target.Type(), nil))
+	apicompat.Record(into, b.dropped)
 	return b.doubts, b.finish()
 }
 
@@ -36,13 +38,14 @@ type Trimmer struct {
 func (t *Trimmer) Decode(data []byte, into objects.Object) (doubts []objects.Doubt, err error) {
 	target := reflect.ValueOf(into).Elem()
 	plan := planFor(target.Type(), objects.FieldsOf(into))
-	t.pruner = pruner{scanner{data: data}, t.pruner.out[:0]}
+	t.pruner = pruner{scanner: scanner{data: data}, out: t.pruner.out[:0]}
 	t.pruner.value(plan)
 	if err := t.pruner.finish(); err != nil {
 		return nil, err
 	}
 	t.binder = binder{scanner: scanner{data: t.pruner.out}, path: t.binder.path[:0], cache: &t.cache}
 	t.binder.value(target, plan)
+	apicompat.Record(into, t.pruner.dropped)
 	return t.binder.doubts, t.binder.finish()
 }
 

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"bytes"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
 	"github.com/nodefit/nodefit/internal/objects"
 )
 
@@ -33,6 +35,8 @@ type plan struct {
 	shape   shape
 	fields  *objects.Fields
 	members map[string]*member
+	// lacking are the members that the struct has in other API versions.
+	lacking map[string]apicompat.Field
 	element *plan
 }
 
@@ -65,7 +69,7 @@ func planFor(typ reflect.Type, fields *objects.Fields) *plan {
 	p := &plan{shape: shapeOf(typ), fields: fields}
 	switch p.shape {
 	case structShape:
-		p.members = map[string]*member{}
+		p.members, p.lacking = map[string]*member{}, apicompat.Lacking(typ)
 		p.addMembers(typ, nil)
 	case pointerShape, listShape:
 		p.element = planFor(typ.Elem(), fields)
@@ -122,4 +126,18 @@ func shapeOf(typ reflect.Type) shape {
 	default:
 		return unsupportedShape
 	}
+}
+
+func (p *plan) lacks(name []byte) bool {
+	_, lacks := p.lacking[string(name)]
+	return lacks
+}
+
+// drop adds a member that the struct lacks to dropped, unless its value is empty.
+func (p *plan) drop(dropped []apicompat.Field, name, value []byte) []apicompat.Field {
+	field := p.lacking[string(name)]
+	if string(value) == "null" || len(bytes.Trim(value, "[] \t\r\n")) == 0 || slices.Contains(dropped, field) {
+		return dropped
+	}
+	return append(dropped, field)
 }

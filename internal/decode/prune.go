@@ -1,10 +1,13 @@
 package decode
 
+import "github.com/nodefit/nodefit/internal/apicompat"
+
 // pruner copies the allowed part of a JSON value. Replicas that differ only in
 // what is dropped come out byte for byte alike, and so can share memory.
 type pruner struct {
 	scanner
-	out []byte
+	out     []byte
+	dropped []apicompat.Field
 }
 
 // value reports whether the value has a member that qualifies it for its list.
@@ -30,6 +33,8 @@ func (p *pruner) object(plan *plan) (qualified bool) {
 	for more := p.enter('}'); more; more = p.next('}') {
 		name, quoted := p.key()
 		switch m := plan.members[string(name)]; {
+		case m == nil && plan.lacks(name):
+			p.dropped = plan.drop(p.dropped, name, p.skip())
 		case m == nil:
 			// The binder judges whether the name is a misspelling.
 			p.skip()

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/klog/v2"
 
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/scheduler"
 	"github.com/nodefit/nodefit/internal/words"
 )
@@ -88,7 +88,7 @@ func (q *inquiry) tolerations() {
 		return
 	}
 	for _, key := range keys {
-		if !corev1helpers.TolerationsTolerateTaint(klog.Logger{}, q.object.Spec.Tolerations, &v1.Taint{Key: key, Effect: v1.TaintEffectNoSchedule}, false) {
+		if !footprint.Tolerates(q.object.Spec.Tolerations, &v1.Taint{Key: key, Effect: v1.TaintEffectNoSchedule}, release.Profile{}) {
 			return
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
+
+	"github.com/nodefit/nodefit/predicates"
 )
 
 // Refusal is a kubelet's reason and message, decoded.
@@ -52,7 +54,7 @@ func decode(reason, text string) (Refusal, bool) {
 		}
 		if match := s.pattern.FindStringSubmatch(text); match != nil {
 			if figures, ok := figuresOf(s.pattern, match); ok {
-				return s.refusal(apostrophes.Replace(match[0]), figures), true
+				return s.refusal(apostrophes.Replace(match[0]), reason+text, figures), true
 			}
 		}
 	}
@@ -68,10 +70,16 @@ func decode(reason, text string) (Refusal, bool) {
 // apostrophes undoes what YAML, JSON, shells and chat programs make of "didn't".
 var apostrophes = strings.NewReplacer("''", "'", `\'`, "'", `\u0027`, "'", "’", "'")
 
-func (s *spelling) refusal(message string, figures Figures) Refusal {
+func (s *spelling) refusal(message, context string, figures Figures) Refusal {
 	reason := s.reason
-	if s.kind == KindShortage {
+	switch wrapped := strings.Contains(message, "failed due to") || strings.Contains(message, "which is unexpected"); {
+	case s.kind == KindShortage:
 		reason += string(figures.Resource)
+	// From 1.38 these have reasons of their own, and no words around them.
+	case s.kind == KindExclusiveCPUs && !wrapped && strings.Contains(context, predicates.ReasonOutOfCPU):
+		reason = predicates.ReasonOutOfCPU
+	case s.kind == KindPinnedMemory && !wrapped && strings.Contains(context, predicates.ReasonOutOfMemory):
+		reason = predicates.ReasonOutOfMemory
 	}
 	return Refusal{s.kind, reason, message, figures}
 }

@@ -102,6 +102,9 @@ var spellings = []spelling{
 	spell(KindFeature, "SupplementalGroupsPolicyNotSupported", "=Strict", `SupplementalGroupsPolicy=Strict is not supported in this node`),
 	spell(KindFeature, "PodLevelResourcesNotSupported", "esources", `PodLevelResources feature gate is disabled|pod-level resources are not supported on \w+`),
 	spell(KindFeature, "PodFeatureUnsupported", "node features", `Pod requires node features that are not available: \w+(?:, \w+)*`),
+	spell(KindFeature, "InitContainerRestartPolicyForbidden", "non-default", `Init container \S+ may not have a non-default restartPolicy`),
+	spell(KindFeature, "PerPodPIDLimitNotSupported", "limits.pids", `(?:per-pod PID limit requires cgroupsv2, but this node is running cgroupsv1; )?pod \S+ specifies spec\.resources\.limits\.pids(?:, but the PerPodPIDLimit feature gate is disabled on this node)?`),
+	spell(KindFeature, "SecurityProfileOCIUnsupported", "type OCI", `The container runtime does not support seccomp profiles of type OCI`),
 	spell(KindWorkloadCapacity, "WorkloadCapacityMissing", "workload resource", `Node does not advertise the workload resource <resource> in its [\w ]+`),
 	spell(KindNodeInfo, "InvalidNodeInfo", "node info", `Kubelet cannot get node info\.?`),
 	spell(KindVolumeLimit, "VolumeAttachmentLimitExceeded", "attachment limit", `Node has reached its volume attachment limit(?:, rejecting pod\.?)?(?:,? (?:unmounted|unattached|failed to process) volumes=\[[^\]]*\])*`),
@@ -122,6 +125,6 @@ var spellings = []spelling{
 	spell(KindPluginError, reasonUnexpected, "which is unexpected", `(?:Allocate|Update plugin resources) failed due to .*?, which is unexpected`),
 
 	spell(KindResizeInfeasible, "Infeasible", "enough capacity", `Node didn't have enough capacity: <resource>, requested: (?P<requested>\d+), capacity: (?P<allocatable>\d+)`),
-	spell(KindResizeInfeasible, "Infeasible", "esize", `(?:Resize is infeasible for Guaranteed Pods alongside \w+ Manager policy \S+|In-place (?:pod )?resize [\w -]*is not supported[\w ]*|Memory-backed emptyDir volume resize is [\w ]+)`),
+	spell(KindResizeInfeasible, "Infeasible", "esize", `(?:Resize (?:of exclusive CPUs )?is infeasible for Guaranteed Pods (?:alongside \w+ Manager (?:policy \S+|static policy)|[\w -]*allocation mode is \w+)|In-place (?:pod )?resize [\w -]*is not supported[\w ]*|Memory-backed emptyDir volume resize is [\w ]+)`),
 	spell(KindResizeInfeasible, "Infeasible", "VerticalScaling", `InPlacePod\w*VerticalScaling is disabled`),
 }

@@ -79,6 +79,10 @@ func (a *Amounts) Plus(b *Amounts) Amounts {
 	return sum
 }
 
+func (a *Amounts) equal(b *Amounts) bool {
+	return a.CPU == b.CPU && a.Memory == b.Memory && a.Storage == b.Storage && slices.Equal(a.scalars, b.scalars)
+}
+
 func (a *Amounts) addScalar(s scalar) {
 	if i, found := a.find(s.name); found {
 		a.scalars[i].amount = Sum(a.scalars[i].amount, s.amount)

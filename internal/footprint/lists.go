@@ -79,3 +79,15 @@ func largerOf(a, b v1.ResourceList) v1.ResourceList {
 	}
 	return larger
 }
+
+// less returns list with amounts taken off, down to zero.
+func less(list, amounts v1.ResourceList) v1.ResourceList {
+	rest := list.DeepCopy()
+	for name, q := range rest {
+		if q.Sub(amounts[name]); q.Sign() < 0 {
+			q = resource.Quantity{}
+		}
+		rest[name] = q
+	}
+	return rest
+}

@@ -5,6 +5,8 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/nodefit/nodefit/internal/apicompat"
 )
 
 // IsExtended reports whether name is an extended resource, such as nvidia.com/gpu.
@@ -28,6 +30,11 @@ func IsBytes(name v1.ResourceName) bool {
 // IsStandard reports whether name is CPU, memory or ephemeral storage.
 func IsStandard(name v1.ResourceName) bool {
 	return name == v1.ResourceCPU || name == v1.ResourceMemory || name == v1.ResourceEphemeralStorage
+}
+
+// IsLimitOnly reports whether name is a resource that has limits and no requests.
+func IsLimitOnly(name v1.ResourceName) bool {
+	return name == apicompat.ResourceSwap || name == apicompat.ResourcePIDs
 }
 
 // IsCounted reports whether the fit check looks at requests for the resource.

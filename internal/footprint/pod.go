@@ -99,8 +99,23 @@ func ContainerStatus(pod *v1.Pod, name string) *v1.ContainerStatus {
 	return nil
 }
 
-// PendingResize returns the pod's PodResizePending condition, or nil.
+// PendingResize returns the pod's PodResizePending condition, or nil. It makes
+// one of status.resize, where kubelets before 1.33 report a refusal.
 func PendingResize(pod *v1.Pod) *v1.PodCondition {
+	if condition := pendingCondition(pod); condition != nil {
+		return condition
+	}
+	if reason := resizeField(pod); reason == v1.PodReasonDeferred || reason == v1.PodReasonInfeasible {
+		return &v1.PodCondition{Type: v1.PodResizePending, Status: v1.ConditionTrue, Reason: reason}
+	}
+	return nil
+}
+
+func resizeField(pod *v1.Pod) string {
+	return string(pod.Status.Resize) //nolint:staticcheck // older kubelets set nothing else
+}
+
+func pendingCondition(pod *v1.Pod) *v1.PodCondition {
 	for i := range pod.Status.Conditions {
 		if condition := &pod.Status.Conditions[i]; condition.Type == v1.PodResizePending {
 			return condition

@@ -24,6 +24,14 @@ func HostPorts(pod *v1.Pod) iter.Seq2[*v1.Container, *v1.ContainerPort] {
 	}
 }
 
+// HostPorts yields those of HostPorts that this kubelet counts.
+func (r Rules) HostPorts(pod *v1.Pod) iter.Seq2[*v1.Container, *v1.ContainerPort] {
+	if !r.sidecarPorts {
+		pod = &v1.Pod{Spec: v1.PodSpec{Containers: pod.Spec.Containers}}
+	}
+	return HostPorts(pod)
+}
+
 // HasHostPorts reports whether the pod reserves any host port.
 func HasHostPorts(pod *v1.Pod) bool {
 	for range HostPorts(pod) {

@@ -1,6 +1,8 @@
 package footprint
 
 import (
+	"slices"
+
 	v1 "k8s.io/api/core/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
 
@@ -43,6 +45,16 @@ func QOS(pod *v1.Pod, profile release.Profile) v1.PodQOSClass {
 // classedAsWhole reports whether pod-level resources decide the class. Without
 // the fix, even an empty spec.resources does, and makes the pod BestEffort.
 func classedAsWhole(pod *v1.Pod, profile release.Profile) bool {
-	return pod.Spec.Resources != nil && profile.Enabled(release.PodLevelResources) &&
-		(resourcehelper.IsPodLevelResourcesSet(pod) || !profile.Enabled(release.PodLevelResourcesFixKubeletQOSClass))
+	own := pod.Spec.Resources
+	switch {
+	case own == nil || !profile.Enabled(release.PodLevelResources):
+		return false
+	case profile.Does(release.ClassesByPodLevelCompute):
+		return slices.ContainsFunc([]v1.ResourceList{own.Requests, own.Limits}, func(list v1.ResourceList) bool {
+			_, cpu := list[v1.ResourceCPU]
+			_, memory := list[v1.ResourceMemory]
+			return cpu || memory
+		})
+	}
+	return resourcehelper.IsPodLevelResourcesSet(pod) || !profile.Enabled(release.PodLevelResourcesFixKubeletQOSClass)
 }

@@ -56,7 +56,7 @@ func LacksDefaults(pod *v1.Pod) bool {
 
 func lacksRequests(r *v1.ResourceRequirements) bool {
 	for name := range r.Limits {
-		if _, set := r.Requests[name]; !set {
+		if _, set := r.Requests[name]; !set && !IsLimitOnly(name) {
 			return true
 		}
 	}
@@ -68,7 +68,7 @@ func requestLimits(r *v1.ResourceRequirements) {
 		if r.Requests == nil {
 			r.Requests = v1.ResourceList{}
 		}
-		if _, set := r.Requests[name]; !set {
+		if _, set := r.Requests[name]; !set && !IsLimitOnly(name) {
 			r.Requests[name] = limit
 		}
 	}

@@ -23,17 +23,45 @@ const (
 
 // Behaviours returns what the managers of a release do.
 func Behaviours(p release.Profile) numa.Behaviours {
+	fromStatus := p.Does(release.ManagersReadStatus) && p.Enabled(release.InPlacePodVerticalScaling)
 	return numa.Behaviours{
-		RequestsFromStatus:        p.Does(release.ManagersReadStatus) && p.Enabled(release.InPlacePodVerticalScaling),
-		PinsPodLevelPods:          p.Does(release.ManagersHeedPodLevelGate) && !p.Enabled(release.PodLevelResources),
+		RequestsFromStatus:       fromStatus,
+		SidecarsFromStatus:       fromStatus && p.Does(release.ResizesSidecars),
+		PinsPodLevelPods:         !p.Does(release.ManagersSkipPodLevelPods) || p.Does(release.ManagersHeedPodLevelGate) && !p.Enabled(release.PodLevelResources),
+		PodLevelResourceManagers: p.Enabled(release.PodLevelResourceManagers),
+		NamesShortages:           p.Does(release.ManagersNameShortages),
+		ResizeAllocates:          p.Does(release.ResizeAllocates),
+		ResizesExclusiveCPUs:     p.Does(release.ResizesExclusiveCPUs) && p.Enabled(release.InPlacePodVerticalScalingExclusiveCPUs),
+
 		AllocatesDRABackedDevices: !p.Does(release.DeviceManagerSkipsClaims) || !p.Enabled(release.DRAExtendedResource),
 		DeviceHintsSpanAllNodes:   p.Does(release.DeviceHintsSpanAllNodes),
-		SMTCheckBeforeReuse:       p.Does(release.SMTCheckBeforeReuse),
-		MemoryReuseBeforeReading:  p.Does(release.MemoryReuseBeforeReading),
-		ResizeAllocates:           p.Does(release.ResizeAllocates),
-		SpreadKeepsShare:          p.Does(release.SpreadKeepsShare),
-		PodLevelResourceManagers:  p.Enabled(release.PodLevelResourceManagers),
+
+		SMTCheckBeforeReuse:   p.Does(release.SMTCheckBeforeReuse),
+		SMTErrorHidesShortage: p.Does(release.SMTErrorHidesShortage),
+		CacheCoresRoundDown:   p.Does(release.CacheCoresRoundDown),
+		PacksByRealSizes:      p.Does(release.PacksByRealSizes),
+		SpreadKeepsShare:      p.Does(release.SpreadKeepsShare),
+		SpreadKeepsItsPlan:    p.Does(release.SpreadKeepsItsPlan),
+
+		NoMemoryManager:          !p.Enabled(release.MemoryManager),
+		MemoryIgnoresGroups:      p.Does(release.MemoryIgnoresGroups),
+		MemoryReuseBeforeReading: p.Does(release.MemoryReuseBeforeReading),
+		MemoryHintsByContainer:   p.Does(release.MemoryHintsByContainer),
 	}
+}
+
+// CheckOptions returns why the release does not start with the policies' options. Under the policy none, the
+// topology manager does not look at its own.
+func CheckOptions(policies numa.Policies, p release.Profile) error {
+	if policies.TopologyPolicy != "" && policies.TopologyPolicy != "none" {
+		if err := p.CheckOptions(release.TopologyManagerOptions, policies.TopologyOptions); err != nil {
+			return fmt.Errorf("topologyManagerPolicyOptions: %w", err)
+		}
+	}
+	if err := p.CheckOptions(release.CPUManagerOptions, policies.CPUOptions); err != nil {
+		return fmt.Errorf("cpuManagerPolicyOptions: %w", err)
+	}
+	return nil
 }
 
 // Setup is all that a kubelet's allocators are made from. A state never changes

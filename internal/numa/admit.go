@@ -37,6 +37,12 @@ func (m *Managers) notModelled(req Request, in Involved) string {
 	if m.behaviours.PodLevelResourceManagers && hasPodLevelResources(req.Pod) && in.NeedsMachine() {
 		return "the feature gate PodLevelResourceManagers"
 	}
+	if m.behaviours.ResizesExclusiveCPUs && in.CPU && req.Resize {
+		return "the feature gate InPlacePodVerticalScalingExclusiveCPUs"
+	}
+	if strategy := m.policies.TopologyOptions[optionStrategy]; m.policies.aligns() && strategy != "" && strategy != "none" {
+		return "the alpha topology manager option " + optionStrategy
+	}
 	for _, option := range []string{optionAlignSocket, optionSpreadCores} {
 		if in.CPU && m.cpuOptions[option] {
 			return "the alpha CPU manager option " + option

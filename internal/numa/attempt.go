@@ -1,6 +1,7 @@
 package numa
 
 import (
+	"cmp"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -47,7 +48,7 @@ func (a *attempt) numberOf(held nodestate.Assignment) int {
 
 func (a *attempt) run(state State, in Involved, choices *choices) *failure {
 	if in.CPU {
-		if stop := a.openCPUBook(state.WithheldCPUs); stop != nil {
+		if stop := cmp.Or(a.openCPUBook(state.WithheldCPUs), a.resizesHeldCPUs()); stop != nil {
 			return stop
 		}
 	}

@@ -40,6 +40,16 @@ func (a *attempt) exclusiveCPUs(container int) int64 {
 	return wholeCPUs(a.requests(container))
 }
 
+// resizesHeldCPUs leaves open a pod that comes back asking for other CPUs than it holds, where the kubelet would resize it.
+func (a *attempt) resizesHeldCPUs() *failure {
+	for i, own := range a.own {
+		if a.behaviours.ResizesExclusiveCPUs && len(own.CPUs) > 0 && int64(len(own.CPUs)) != a.exclusiveCPUs(i) {
+			return doubt(CauseNotModelled, "the feature gate InPlacePodVerticalScalingExclusiveCPUs is not modelled")
+		}
+	}
+	return nil
+}
+
 func (a *attempt) cpuNeed(asked int64, usable cpuMask) need {
 	free, _ := a.cpus.spread(usable)
 	return need{resource: v1.ResourceCPU, asked: asked, capacity: a.cpus.capacity.within, free: free.within}
@@ -102,11 +112,11 @@ func (a *attempt) allocateCPUs(container int, nodes nodeSet) *failure {
 // pickAligned takes what it can from the given NUMA nodes, and the rest from anywhere.
 func (m *Managers) pickAligned(usable cpuMask, n int, nodes nodeSet) (cpuMask, error) {
 	near := m.cpus.where(func(cpu int) bool { return usable[cpu] && nodes&(1<<m.cpus.nodeOf[cpu]) != 0 })
-	taken, err := m.pickCPUs(near, min(n, near.count()))
+	taken, err := m.pickCPUs(near, min(n, near.count()), nodes.size())
 	if err != nil {
 		return nil, err
 	}
-	rest, err := m.pickCPUs(m.cpus.where(func(cpu int) bool { return usable[cpu] && !taken[cpu] }), n-taken.count())
+	rest, err := m.pickCPUs(m.cpus.where(func(cpu int) bool { return usable[cpu] && !taken[cpu] }), n-taken.count(), 0)
 	taken.add(rest)
 	return taken, err
 }
@@ -115,10 +125,12 @@ func (a *attempt) cpuFailure(err error, n need) *failure {
 	if errors.Is(err, errSpreadLoops) {
 		return doubt(CauseKubeletFault, err.Error())
 	}
-	stop := allocationFailed(err.Error(), []Demand{n.demand(a.nodes)})
-	if errors.As(err, new(spreadMiscount)) {
-		stop.refusal.Bug = optionSpreadNodes + " takes CPUs from other NUMA nodes than those it chose"
+	demands := []Demand{n.demand(a.nodes)}
+	if !errors.As(err, new(spreadMiscount)) {
+		return a.outOf(v1.ResourceCPU, err.Error(), demands)
 	}
+	stop := allocationFailed(err.Error(), demands)
+	stop.refusal.Bug = optionSpreadNodes + " takes CPUs from other NUMA nodes than those it chose"
 	return stop
 }
 
@@ -132,13 +144,14 @@ func (a *attempt) checkWholeCores(asked, held int64) *failure {
 	reserved := cores.countIn(a.reservedCPUs)
 	usable := a.cpus.where(func(cpu int) bool { return a.cpuBook.free[cpu] && reserved[cores.groupOf[cpu]] == 0 })
 	threads, available := int64(cores.usualSize()), int64(usable.count())
-	var message, bug string
+	message, bug := fmt.Sprintf("requested %d cpus not multiple cpus per core = %d", asked, threads), ""
 	switch {
 	case asked%threads != 0:
-		message = fmt.Sprintf("requested %d cpus not multiple cpus per core = %d", asked, threads)
 	case asked > available:
-		message = fmt.Sprintf("not enough free physical CPUs: available physical CPUs = %d, requested CPUs = %d, CPUs per core = %d",
-			available, asked, threads)
+		if available > 0 || !a.behaviours.SMTErrorHidesShortage {
+			message = fmt.Sprintf("not enough free physical CPUs: available physical CPUs = %d, requested CPUs = %d, CPUs per core = %d",
+				available, asked, threads)
+		}
 		if held > 0 {
 			bug = optionWholeCores + " wants free CPUs for a container that has its CPUs already"
 		} else if asked <= available+int64(a.cpuBook.reusable.count()) {

@@ -6,8 +6,9 @@ import (
 	"slices"
 )
 
-// pickCPUs chooses n of the free CPUs as the static policy does. Its errors carry the kubelet's text.
-func (m *Managers) pickCPUs(free cpuMask, n int) (cpuMask, error) {
+// pickCPUs chooses n of the free CPUs as the static policy does, under a hint of so many NUMA nodes. Its errors carry
+// the kubelet's text.
+func (m *Managers) pickCPUs(free cpuMask, n, hinted int) (cpuMask, error) {
 	if n == 0 {
 		return m.cpus.none(), nil
 	}
@@ -15,21 +16,23 @@ func (m *Managers) pickCPUs(free cpuMask, n int) (cpuMask, error) {
 		return nil, fmt.Errorf("not enough cpus available to satisfy request: requested=%d, available=%d", n, available)
 	}
 	if m.cpuOptions[optionSpreadNodes] {
-		return m.spreadCPUs(free, n)
+		return m.spreadCPUs(free, n, hinted)
 	}
-	return m.cpus.pack(free, n, m.cpuOptions[optionUncore]), nil
+	return m.pack(free, n, m.cpuOptions[optionUncore]), nil
 }
 
 // packer takes CPUs in the largest whole units that fit, from the fullest parts of the machine first.
 type packer struct {
 	*cpuLayout
+	behaviours   *Behaviours
 	free, taken  cpuMask
 	wanted       int
 	outer, inner *grouping // NUMA nodes and sockets, the larger first
 }
 
-func (l *cpuLayout) newPacker(free cpuMask, wanted int) *packer {
-	p := &packer{cpuLayout: l, free: slices.Clone(free), taken: l.none(), wanted: wanted, outer: &l.nodes, inner: &l.sockets}
+func (m *Managers) newPacker(free cpuMask, wanted int) *packer {
+	l := m.cpus
+	p := &packer{cpuLayout: l, behaviours: &m.behaviours, free: slices.Clone(free), taken: l.none(), wanted: wanted, outer: &l.nodes, inner: &l.sockets}
 	if len(l.sockets.members) < len(l.nodes.members) {
 		p.outer, p.inner = p.inner, p.outer
 	}
@@ -37,11 +40,14 @@ func (l *cpuLayout) newPacker(free cpuMask, wanted int) *packer {
 }
 
 // pack takes the CPUs that takeByTopologyNUMAPacked does in 1.37. It needs at least n free CPUs.
-func (l *cpuLayout) pack(free cpuMask, n int, byCache bool) cpuMask {
-	p := l.newPacker(free, n)
+func (m *Managers) pack(free cpuMask, n int, byCache bool) cpuMask {
+	p := m.newPacker(free, n)
 	p.takeWhole(p.outer)
 	p.takeWhole(p.inner)
-	if byCache {
+	switch {
+	case byCache && m.behaviours.PacksByRealSizes:
+		p.takeWholeCachesFirst()
+	case byCache:
 		p.takeByCache()
 	}
 	p.takeWhole(&p.cores)
@@ -55,7 +61,7 @@ func (l *cpuLayout) pack(free cpuMask, n int, byCache bool) cpuMask {
 	return p.taken
 }
 
-// take counts a CPU that is taken already once more, as the kubelet does. A cache that spans NUMA nodes comes up once
+// take counts a CPU that is taken already once more, as kubelets before 1.38 do. A cache that spans NUMA nodes comes up once
 // for each, so a container can get fewer CPUs than it asked for.
 func (p *packer) take(cpus []int) {
 	for _, cpu := range cpus {
@@ -107,8 +113,8 @@ func (p *packer) parentOf(g *grouping) *grouping {
 	return p.inner
 }
 
-// takeWhole takes each group that is all free and no larger than what is still wanted. For sockets and cores the
-// kubelet takes "all" to be the usual size, so it also takes the busy CPUs of a larger one.
+// takeWhole takes each group that is all free and no larger than what is still wanted. For sockets and cores a
+// kubelet before 1.38 takes "all" to be the usual size, so it also takes the busy CPUs of a larger one.
 func (p *packer) takeWhole(g *grouping) {
 	if !slices.ContainsFunc(g.members, func(cpus []int) bool { return len(cpus) <= p.wanted }) {
 		return
@@ -116,7 +122,7 @@ func (p *packer) takeWhole(g *grouping) {
 	counts := g.countIn(p.free)
 	for _, group := range p.ordered(g) {
 		whole := len(g.members[group])
-		if g == &p.sockets || g == &p.cores {
+		if (g == &p.sockets || g == &p.cores) && !p.behaviours.PacksByRealSizes {
 			whole = g.usualSize()
 		}
 		if counts[group] == whole && len(g.members[group]) <= p.wanted {
@@ -140,6 +146,26 @@ func (p *packer) takeByCache() {
 	}
 }
 
+// takeWholeCachesFirst is takeByCache with each cache looked at once, in one order.
+func (p *packer) takeWholeCachesFirst() {
+	var order []int
+	for _, cache := range p.ordered(&p.caches) {
+		if !slices.Contains(order, cache) {
+			order = append(order, cache)
+		}
+	}
+	for _, cache := range order {
+		if whole := p.caches.members[cache]; len(whole) <= p.wanted && len(p.freeIn(&p.caches, cache)) == len(whole) {
+			p.take(whole)
+		}
+	}
+	for _, cache := range order {
+		if cpus := p.lowestCores(cache); len(cpus) == p.wanted {
+			p.take(cpus)
+		}
+	}
+}
+
 // lowestCores returns the free threads of as many of the cache's cores as should cover what is wanted.
 func (p *packer) lowestCores(cache int) []int {
 	var cores, cpus []int
@@ -149,11 +175,15 @@ func (p *packer) lowestCores(cache int) []int {
 	slices.Sort(cores)
 	cores = slices.Compact(cores)
 	threads := p.cores.usualSize()
-	for _, core := range cores[:min(len(cores), ceilDiv(p.wanted, threads))] {
+	needed, trims := ceilDiv(p.wanted, threads), p.wanted%2 == 1 && threads > 1
+	if p.behaviours.CacheCoresRoundDown {
+		needed, trims = p.wanted/threads, false
+	}
+	for _, core := range cores[:min(len(cores), needed)] {
 		cpus = append(cpus, p.freeIn(&p.cores, core)...)
 	}
 	slices.Sort(cpus)
-	if p.wanted%2 == 1 && threads > 1 && len(cpus) > p.wanted {
+	if trims && len(cpus) > p.wanted {
 		return cpus[:len(cpus)-1]
 	}
 	return cpus

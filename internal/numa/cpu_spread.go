@@ -24,20 +24,26 @@ type spreader struct {
 	free   []int // by node
 	wanted int
 	unit   int // CPUs go in multiples of this
+	// keepsPlan spares it the faults of kubelets before 1.38.
+	keepsPlan bool
 }
 
 // spreadPlan takes an equal share from each of nodes, and the rest in turns from extra.
 type spreadPlan struct{ nodes, extra []int }
 
-func (m *Managers) spreadCPUs(free cpuMask, n int) (cpuMask, error) {
+func (m *Managers) spreadCPUs(free cpuMask, n, hinted int) (cpuMask, error) {
 	l := m.cpus
-	s := spreader{order: l.newPacker(free, n).ordered(&l.nodes), free: l.nodes.countIn(free), wanted: n, unit: 1}
+	s := spreader{order: m.newPacker(free, n).ordered(&l.nodes), free: l.nodes.countIn(free), wanted: n, unit: 1, keepsPlan: m.behaviours.SpreadKeepsItsPlan}
 	if m.cpuOptions[optionWholeCores] {
 		s.unit = l.cores.usualSize()
 	}
 	if n%s.unit == 0 {
 		units, unitsPerNode := n/s.unit, ceilDiv(ceilDiv(len(l.ids), s.unit), len(l.nodes.members))
-		for width := ceilDiv(units, unitsPerNode); width <= min(units, len(s.order)); width++ {
+		narrowest, widest := ceilDiv(units, unitsPerNode), min(units, len(s.order))
+		if s.keepsPlan && hinted <= widest {
+			narrowest = max(narrowest, hinted)
+		}
+		for width := narrowest; width <= widest; width++ {
 			plan, err := s.bestPlan(width)
 			if err != nil {
 				return nil, err
@@ -47,7 +53,7 @@ func (m *Managers) spreadCPUs(free cpuMask, n int) (cpuMask, error) {
 			}
 		}
 	}
-	return l.pack(free, n, false), nil
+	return m.pack(free, n, false), nil
 }
 
 func (s spreader) share(width int) int { return s.wanted / width / s.unit * s.unit }
@@ -76,7 +82,7 @@ func (m *Managers) carryOut(s spreader, plan spreadPlan, free cpuMask) (cpuMask,
 		if left.count() < n {
 			return false
 		}
-		cpus := l.pack(left, n, false)
+		cpus := m.pack(left, n, false)
 		taken.add(cpus)
 		missing -= cpus.count()
 		return true
@@ -98,15 +104,15 @@ func (m *Managers) carryOut(s spreader, plan spreadPlan, free cpuMask) (cpuMask,
 	return taken, nil
 }
 
-// overwritten returns the items at some places, after a fault in the kubelet's iterateCombinations: the best choice is
+// overwritten returns the items at some places, after a fault in older kubelets' iterateCombinations: the best choice is
 // kept without copying, in an array that grows by doubling. So later choices overwrite it for as long as they differ
 // only after the position where the array last grew. Choices of 1, 2, 3, 5 or 9 are safe. With nextOnly, the kubelet
 // stops at the choice that follows.
-func overwritten(items, places []int, nextOnly bool) []int {
+func (s spreader) overwritten(items, places []int, nextOnly bool) []int {
 	k := len(places)
 	lastGrowth := 1 << bits.Len(uint(k-1)) >> 1
 	places = slices.Clone(places)
-	for i := k - 1; i > lastGrowth; i-- {
+	for i := k - 1; i > lastGrowth && !s.keepsPlan; i-- {
 		if last := len(items) - k + i; !nextOnly {
 			places[i] = last
 		} else if places[i] < last {

@@ -57,10 +57,10 @@ func (s spreader) bestPlan(width int) (spreadPlan, error) {
 	asEven := func(within planSearch) bool { return p.leastUnevenness(within) == least }
 	chosen := nodes.first(asEven)
 	// The kubelet stops looking once it has a plan that is perfectly even.
-	if p.canLoop(nodes) && (least > 0 || slices.Compare(nodes.first(p.canLoop), chosen) <= 0) {
+	if !s.keepsPlan && p.canLoop(nodes) && (least > 0 || slices.Compare(nodes.first(p.canLoop), chosen) <= 0) {
 		return spreadPlan{}, errSpreadLoops
 	}
-	plan := spreadPlan{nodes: overwritten(s.order, chosen, least == 0)}
+	plan := spreadPlan{nodes: s.overwritten(s.order, chosen, least == 0)}
 	if p.extra > 0 {
 		plan.extra = p.extraNodes(nodes, chosen, asEven)
 	}
@@ -83,7 +83,7 @@ func (p split) extraNodes(nodes planSearch, chosen []int, asEven func(planSearch
 	for j, i := range places {
 		places[j] = slices.Index(able, p.order[i])
 	}
-	return overwritten(able, places, false)
+	return p.overwritten(able, places, false)
 }
 
 // first returns the places of the counted nodes in the first choice, in lexical order, that is possible. One must be.

@@ -116,7 +116,7 @@ func TestCPUGivenTwice(t *testing.T) {
 func TestOverwritten(t *testing.T) {
 	items := []int{0, 1, 2, 3, 4, 5, 6, 7}
 	for k, want := range map[int][]int{3: {0, 1, 2}, 4: {0, 1, 2, 7}, 5: {0, 1, 2, 3, 4}, 7: {0, 1, 2, 3, 4, 6, 7}} {
-		if got := overwritten(items, items[:k], false); !slices.Equal(got, want) {
+		if got := (spreader{}).overwritten(items, items[:k], false); !slices.Equal(got, want) {
 			t.Errorf("the first choice of %d ends up as %v, want %v", k, got, want)
 		}
 	}

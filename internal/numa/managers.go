@@ -15,6 +15,8 @@ import (
 const (
 	optionClosest      = "prefer-closest-numa-nodes"
 	optionMaxNodes     = "max-allowable-numa-nodes"
+	optionStrategy     = "numa-allocation-strategy"
+	optionWeights      = "numa-score-weights"
 	optionWholeCores   = "full-pcpus-only"
 	optionSpreadNodes  = "distribute-cpus-across-numa"
 	optionUncore       = "prefer-align-cpus-by-uncorecache"
@@ -81,6 +83,8 @@ func (m *Managers) configureTopology(machine *nodestate.Machine) error {
 		}
 		delete(switches, optionMaxNodes)
 	}
+	delete(switches, optionStrategy)
+	delete(switches, optionWeights)
 	if m.nodes.size() > allowed {
 		return fmt.Errorf("the machine has %d NUMA nodes and %s is %d", m.nodes.size(), optionMaxNodes, allowed)
 	}
@@ -155,7 +159,7 @@ func (m *Managers) reserveCPUs() error {
 	case count <= 0:
 		return errors.New("policy static needs reservedSystemCPUs, or cpu in kubeReserved or systemReserved")
 	}
-	reserved, err := m.pickCPUs(m.cpus.where(func(int) bool { return true }), count)
+	reserved, err := m.pickCPUs(m.cpus.where(func(int) bool { return true }), count, 0)
 	if err != nil || reserved.count() != count {
 		return fmt.Errorf("cannot reserve %d of the machine's %d CPUs", count, len(m.cpus.ids))
 	}
@@ -164,6 +168,9 @@ func (m *Managers) reserveCPUs() error {
 }
 
 func (m *Managers) configureMemory(machine *nodestate.Machine) error {
+	if m.behaviours.NoMemoryManager {
+		return nil
+	}
 	switch m.policies.MemoryPolicy {
 	case "", memoryNone:
 		return nil

@@ -22,6 +22,9 @@ type memoryPlace struct {
 	nodes    nodeSet
 }
 
+// memoryPrefix starts each of the memory manager's errors.
+const memoryPrefix = "[memorymanager] "
+
 // memoryRequest holds bytes of memory and of each size of huge page.
 type memoryRequest map[v1.ResourceName]int64
 
@@ -59,7 +62,8 @@ func (a *attempt) memoryRequest(container int) (memoryRequest, bool) {
 	return request, true
 }
 
-// podMemoryRequest leaves out a size of huge page that only init containers and sidecars ask for, as the kubelet does.
+// podMemoryRequest leaves out a size of huge page that only init containers and sidecars ask for, as kubelets before
+// 1.38 do.
 func (a *attempt) podMemoryRequest() (memoryRequest, bool) {
 	each := make([]memoryRequest, len(a.own))
 	for i := range each {
@@ -68,8 +72,11 @@ func (a *attempt) podMemoryRequest() (memoryRequest, bool) {
 			return nil, false
 		}
 	}
-	total := memoryRequest{}
-	for _, request := range each[len(a.req.Pod.Spec.InitContainers):] {
+	total, naming := memoryRequest{}, each
+	if !a.behaviours.MemoryHintsByContainer {
+		naming = each[len(a.req.Pod.Spec.InitContainers):]
+	}
+	for _, request := range naming {
 		for name := range request {
 			total[name] = peak(a.req.Pod, func(i int) int64 { return each[i][name] })
 		}
@@ -89,6 +96,9 @@ func (a *attempt) memoryHints(container int) ([]hints, *failure) {
 	}
 	for _, own := range a.heldBy(container) {
 		if len(own.Memory) > 0 {
+			if a.behaviours.MemoryHintsByContainer {
+				request, _ = a.memoryRequest(a.numberOf(own)) // it was read as part of the whole
+			}
 			return heldMemoryHints(own.Memory, request), nil
 		}
 	}
@@ -182,11 +192,11 @@ func (a *attempt) placeMemory(request memoryRequest, chosen affinity) (nodeSet, 
 		return 0, stop
 	}
 	fail := func(cause string, width int) (nodeSet, *failure) {
-		return 0, memoryFailure(cause, a.memoryDemands(h, chosen.nodes, width)).by(h.obstacle())
+		return 0, a.outOf(v1.ResourceMemory, memoryPrefix+cause, a.memoryDemands(h, chosen.nodes, width)).by(h.obstacle())
 	}
 	if chosen.nodes != 0 && a.hasRoom(request, chosen.nodes) {
 		// One node is let by even if it belongs to a larger group.
-		if chosen.nodes.size() > 1 && !h.allowed(chosen.nodes) {
+		if chosen.nodes.size() > 1 && !h.allowed(chosen.nodes) && !a.behaviours.MemoryIgnoresGroups {
 			return fail("preferred hint violates NUMA node allocation", chosen.nodes.size())
 		}
 		return chosen.nodes, nil
@@ -228,12 +238,8 @@ func (a *attempt) unreadableMemory(container int) *failure {
 			demands = append(demands, d)
 		}
 	}
-	return memoryFailure("failed to represent quantity as int64", demands).
+	return allocationFailed(memoryPrefix+"failed to represent quantity as int64", demands).
 		by("the memory manager cannot read a request written with a fraction, such as 1.1Gi; write it in whole Mi")
-}
-
-func memoryFailure(cause string, demands []Demand) *failure {
-	return allocationFailed("[memorymanager] "+cause, demands)
 }
 
 func (b *memoryBook) noteReusable(blocks []nodestate.MemoryBlock, handedOn bool) {

@@ -36,29 +36,51 @@ type Policies struct {
 }
 
 // Behaviours are the ways in which kubelets differ. The zero value is 1.37 with its default gates.
+// Package release says which kubelets have each.
 type Behaviours struct {
-	// RequestsFromStatus takes the CPU and memory requests of a container that has a status from its
-	// allocatedResources: 1.34 with InPlacePodVerticalScaling on.
-	RequestsFromStatus bool
+	// RequestsFromStatus takes the CPU and memory requests of an app container that has a status from its
+	// allocatedResources, and SidecarsFromStatus those of a sidecar.
+	RequestsFromStatus, SidecarsFromStatus bool
 	// PinsPodLevelPods treats a pod with pod-level resources like any other, where the CPU and memory managers would
-	// skip it: 1.34 and 1.35 with PodLevelResources off.
+	// skip it.
 	PinsPodLevelPods bool
-	// AllocatesDRABackedDevices asks the device plugin even for a request that a DRA claim serves: 1.34, and 1.35 and
-	// 1.36 with DRAExtendedResource off.
-	AllocatesDRABackedDevices bool
-	// DeviceHintsSpanAllNodes lets a device's hints name NUMA nodes that have no such device: 1.34 and 1.35.
-	DeviceHintsSpanAllNodes bool
-	// SMTCheckBeforeReuse applies full-pcpus-only to a container that has its CPUs already: 1.34 to 1.36.
-	SMTCheckBeforeReuse bool
-	// MemoryReuseBeforeReading lets a container keep its memory even if its request cannot be read: 1.34 to 1.36.
-	MemoryReuseBeforeReading bool
-	// ResizeAllocates treats a resize like a new admission: 1.34 to 1.36.
-	ResizeAllocates bool
-	// SpreadKeepsShare makes distribute-cpus-across-numa insist on an even share from a NUMA node that cannot give it,
-	// rather than lower the share: 1.34 to 1.36.
-	SpreadKeepsShare bool
-	// PodLevelResourceManagers is the gate of that name, from 1.36 on. It is not modelled.
+	// PodLevelResourceManagers is the gate of that name. It is not modelled.
 	PodLevelResourceManagers bool
+	// NamesShortages refuses with OutOfcpu or OutOfmemory, and not with an unexpected error.
+	NamesShortages bool
+	// ResizeAllocates treats a resize like a new admission.
+	ResizeAllocates bool
+	// ResizesExclusiveCPUs gives a container more or fewer CPUs as it runs. It is not modelled.
+	ResizesExclusiveCPUs bool
+
+	// AllocatesDRABackedDevices asks the device plugin even for a request that a DRA claim serves.
+	AllocatesDRABackedDevices bool
+	// DeviceHintsSpanAllNodes lets a device's hints name NUMA nodes that have no such device.
+	DeviceHintsSpanAllNodes bool
+
+	// SMTCheckBeforeReuse applies full-pcpus-only to a container that has its CPUs already.
+	SMTCheckBeforeReuse bool
+	// SMTErrorHidesShortage blames the size of the request when no whole core is free.
+	SMTErrorHidesShortage bool
+	// CacheCoresRoundDown takes no part of a core to stay within one cache.
+	CacheCoresRoundDown bool
+	// PacksByRealSizes knows the size of each socket and core, and takes all whole caches before part of one.
+	PacksByRealSizes bool
+	// SpreadKeepsShare makes distribute-cpus-across-numa insist on an even share from a NUMA node that cannot give it,
+	// rather than lower the share.
+	SpreadKeepsShare bool
+	// SpreadKeepsItsPlan makes it take from the NUMA nodes that it chose, no fewer than the hint has, and never loop.
+	SpreadKeepsItsPlan bool
+
+	// NoMemoryManager is the gate MemoryManager turned off.
+	NoMemoryManager bool
+	// MemoryIgnoresGroups follows a hint across NUMA nodes that belong to other groups.
+	MemoryIgnoresGroups bool
+	// MemoryReuseBeforeReading lets a container keep its memory even if its request cannot be read.
+	MemoryReuseBeforeReading bool
+	// MemoryHintsByContainer counts, in pod scope, what only init containers ask for, and compares the memory that a
+	// container holds with its own request.
+	MemoryHintsByContainer bool
 }
 
 // Involved says which managers act on a pod.
@@ -81,11 +103,12 @@ func (i Involved) NeedsMachine() bool { return i.CPU || i.Memory || i.Topology }
 func (p *Policies) Involved(b Behaviours, req Request) Involved {
 	var in Involved
 	podLevel := hasPodLevelResources(req.Pod)
-	pinned := req.QOS == v1.PodQOSGuaranteed && (!req.Resize || b.ResizeAllocates) &&
-		(!podLevel || b.PinsPodLevelPods || b.PodLevelResourceManagers)
-	in.Memory = pinned && p.MemoryPolicy == memoryStatic
-	pinsCPUs := pinned && p.CPUPolicy == cpuStatic
-	in.CPU = pinsCPUs && podLevel && b.PodLevelResourceManagers
+	pinned := req.QOS == v1.PodQOSGuaranteed && (!podLevel || b.PinsPodLevelPods || b.PodLevelResourceManagers)
+	allocates := !req.Resize || b.ResizeAllocates
+	in.Memory = pinned && allocates && p.MemoryPolicy == memoryStatic && !b.NoMemoryManager
+	pinsCPUs := pinned && (allocates || b.ResizesExclusiveCPUs) && p.CPUPolicy == cpuStatic
+	// A resize to a fraction of a CPU concerns the manager too.
+	in.CPU = pinsCPUs && (podLevel && b.PodLevelResourceManagers || !allocates)
 	for i := range containerCount(req.Pod) {
 		c := containerAt(req.Pod, i)
 		in.CPU = in.CPU || pinsCPUs && wholeCPUs(b.requests(req.Pod, c)) > 0

@@ -52,7 +52,7 @@ func (b Behaviours) requests(pod *v1.Pod, c *v1.Container) v1.ResourceList {
 		if status := statusOf(pod.Status.ContainerStatuses, c.Name); status != nil {
 			return status.AllocatedResources
 		}
-		if status := statusOf(pod.Status.InitContainerStatuses, c.Name); status != nil && isSidecar(c) {
+		if status := statusOf(pod.Status.InitContainerStatuses, c.Name); status != nil && isSidecar(c) && b.SidecarsFromStatus {
 			return status.AllocatedResources
 		}
 	}

@@ -136,6 +136,14 @@ func allocationFailed(cause string, demands []Demand) *failure {
 	return refuse(ReasonUnexpected, "Allocate failed due to "+cause+", which is unexpected", demands)
 }
 
+// outOf is a manager's refusal for want of a resource.
+func (m *Managers) outOf(name v1.ResourceName, cause string, demands []Demand) *failure {
+	if m.behaviours.NamesShortages {
+		return refuse("OutOf"+string(name), cause, demands)
+	}
+	return allocationFailed(cause, demands)
+}
+
 func doubt(cause Cause, detail string) *failure {
 	return &failure{doubt: &Undetermined{Cause: cause, Detail: detail}}
 }

@@ -16,6 +16,7 @@ var podReasons = sets.New(
 	"NodeAffinity", "NodeName", "NodePorts", "TaintToleration", "NodeShutdown", "InvalidNodeInfo",
 	"SysctlForbidden", "AppArmor", "PodOSSelectorNodeLabelDoesNotMatch", "PodOSNotSupported",
 	"SupplementalGroupsPolicyNotSupported", "PodLevelResourcesNotSupported", "PodFeatureUnsupported",
+	"InitContainerRestartPolicyForbidden", "PerPodPIDLimitNotSupported", "SecurityProfileOCIUnsupported",
 	"WorkloadCapacityMissing", "VolumeAttachmentLimitExceeded",
 	"TopologyAffinityError", "SMTAlignmentError", "EmptyPodSharedPoolError", "UnexpectedAdmissionError",
 	// The same, as older kubelets spell them.

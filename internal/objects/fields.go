@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	eventsv1 "k8s.io/api/events/v1"
+
+	"github.com/nodefit/nodefit/internal/apicompat"
 )
 
 // Fields is an allow-list over a value's JSON form. A nil *Fields keeps the
@@ -40,6 +42,7 @@ func object(names string) *Fields {
 }
 
 var annotationPrefixes = []string{
+	apicompat.DroppedAnnotation,
 	"container.apparmor.security.beta.kubernetes.io/",
 	"debug.openshift.io/source-resource",
 	"deployment.kubernetes.io/revision",
@@ -65,8 +68,8 @@ var (
 		creationTimestamp deletionTimestamp deletionGracePeriodSeconds`).
 		with("annotations", &Fields{Key: bearsOnAdmission})
 
-	containerFields = keep("name ports resources resizePolicy restartPolicy restartPolicyRules").
-			with("securityContext", keep("appArmorProfile privileged")).
+	containerFields = keep("name ports resources resizePolicy restartPolicy restartPolicyRules hostCgroupNamespace").
+			with("securityContext", keep("appArmorProfile privileged cgroupOptions").with("seccompProfile", keep("type"))).
 			with("volumeMounts", keep("name mountPath bindMountOptions").onlyWith("bindMountOptions"))
 
 	// Other volumes bear on nothing, and the service account's has a random
@@ -76,9 +79,9 @@ var (
 
 	podSpecFields = keep(`nodeName nodeSelector affinity tolerations topologySpreadConstraints schedulerName
 		schedulingGates priority priorityClassName preemptionPolicy runtimeClassName overhead resources
-		resourceClaims os hostNetwork hostIPC hostPID hostUsers restartPolicy terminationGracePeriodSeconds`).
+		resourceClaims os hostNetwork podNetwork hostIPC hostPID hostUsers restartPolicy terminationGracePeriodSeconds`).
 		with("containers initContainers ephemeralContainers", containerFields).
-		with("securityContext", keep("sysctls supplementalGroupsPolicy appArmorProfile")).
+		with("securityContext", keep("sysctls supplementalGroupsPolicy appArmorProfile").with("seccompProfile", keep("type"))).
 		with("volumes", volumeFields)
 
 	// A container writes its own termination message, so it may hold anything.
@@ -90,7 +93,7 @@ var (
 
 	podStatusFields = keep(`observedGeneration phase reason message conditions startTime qosClass resize
 		nominatedNodeName allocatedResources resources resourceClaimStatuses extendedResourceClaimStatus
-		nodeAllocatableResourceClaimStatuses`).
+		nodeAllocatableResourceClaimStatuses extraNodeAllocatableResources`).
 		with("containerStatuses initContainerStatuses ephemeralContainerStatuses", containerStatusFields)
 
 	podFields = object("").with("spec", podSpecFields).with("status", podStatusFields)

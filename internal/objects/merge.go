@@ -1,15 +1,16 @@
 package objects
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"reflect"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 )
 
 // Merge adds other's objects to s. Of an object that both hold, it keeps the
@@ -95,15 +96,25 @@ func (x *Index) Add(o Object) error {
 	if !held {
 		return nil
 	}
-	order, err := resourceversion.CompareResourceVersion(o.GetResourceVersion(), l.at(i).GetResourceVersion())
-	switch {
-	case err == nil && order > 0:
+	switch order := compareVersions(o.GetResourceVersion(), l.at(i).GetResourceVersion()); {
+	case order > 0:
 		l.put(i, o)
-	case err == nil && order < 0:
+	case order < 0:
 	case !equality.Semantic.DeepEqual(essence(o), essence(l.at(i))):
 		return fmt.Errorf("%s is given twice with different contents, and resourceVersion doesn't say which is newer", Describe(o))
 	}
 	return nil
+}
+
+// compareVersions orders resourceVersions, which are positive integers of any
+// length. It returns 0 unless both are.
+func compareVersions(a, b string) int {
+	for _, version := range [...]string{a, b} {
+		if version == "" || version[0] == '0' || strings.Trim(version, "0123456789") != "" {
+			return 0
+		}
+	}
+	return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
 }
 
 // place appends o unless its name is taken, and returns where that name is.

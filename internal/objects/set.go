@@ -109,6 +109,8 @@ const (
 	Misspelt
 	// Unknown is refused, unless a later release has the field.
 	Unknown
+	// Unread is Unknown for a field that another release is known to have. The checks that read it doubt the pod.
+	Unread
 )
 
 // Origin is the place that an object was read from.

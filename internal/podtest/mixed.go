@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 	resourcehelper "k8s.io/component-helpers/resource"
+
+	"github.com/nodefit/nodefit/internal/apicompat"
 )
 
 // MixedNode returns a large node with running pods of many shapes, for benchmarks.
@@ -91,7 +93,8 @@ func running(pod *v1.Pod) *v1.Pod {
 		return statuses
 	}
 	status.InitContainerStatuses, status.ContainerStatuses = statusesOf(pod.Spec.InitContainers), statusesOf(pod.Spec.Containers)
-	status.AllocatedResources = resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
-	status.Resources = &v1.ResourceRequirements{Requests: status.AllocatedResources, Limits: resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{})}
+	total := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+	apicompat.PodAllocated.Set(status, total)
+	apicompat.PodActuated.Set(status, &v1.ResourceRequirements{Requests: total, Limits: resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{})})
 	return pod
 }

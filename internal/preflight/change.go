@@ -9,8 +9,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
+	"github.com/nodefit/nodefit/internal/features"
 	"github.com/nodefit/nodefit/internal/kubeletconfig"
-	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -106,7 +107,9 @@ func (c *Change) apply(node *v1.Node, facts nodestate.Facts) (*v1.Node, nodestat
 		lowerAllocatable(node, facts.Config)
 	}
 	if c.Version != "" || c.Config != nil {
-		node.Status.DeclaredFeatures = declaredFeatures(node, profileOf(node, facts))
+		// A feature that also takes the container runtime's support is never gained.
+		had := apicompat.DeclaredFeatures.Of(&node.Status)
+		apicompat.DeclaredFeatures.Set(&node.Status, features.Declared(profileOf(node, facts), func(name string) bool { return slices.Contains(had, name) }))
 	}
 	return node, facts, nil
 }
@@ -120,14 +123,4 @@ func lowerAllocatable(node *v1.Node, config *nodestate.Config) {
 			node.Status.Allocatable[name] = q
 		}
 	}
-}
-
-// declaredFeatures returns those that a kubelet would declare. One that also
-// takes the container runtime's support is never gained.
-func declaredFeatures(node *v1.Node, profile release.Profile) []string {
-	features := append(slices.Clone(node.Status.DeclaredFeatures), release.RestartAllContainersOnContainerExits.Name)
-	for _, gate := range []release.Gate{release.RestartAllContainersOnContainerExits, release.UserNamespacesHostNetworkSupport, release.VolumeBindMountOptions} {
-		features = slices.DeleteFunc(features, func(name string) bool { return name == gate.Name && !profile.Enabled(gate) })
-	}
-	return features
 }

@@ -30,6 +30,8 @@ type Forecast struct {
 	Gaps note.List `json:"gaps,omitempty"`
 	// Allocatable lists every resource under a new configuration, and otherwise those that shrink.
 	Allocatable []Allocatable `json:"allocatable,omitempty"`
+	// Differences lists, for a change of version, the pods that a restart on the present one would treat otherwise.
+	Differences []Difference `json:"differences,omitempty"`
 	// NotChecked lists what a restart depends on and this forecast does not cover.
 	NotChecked []string `json:"notChecked"`
 	// Results has the node's pods, in the order in which they are admitted.
@@ -75,12 +77,28 @@ type Allocatable struct {
 
 // Run makes the forecast for a node with the pods that are bound to it.
 func Run(pipeline *lifecycle.Pipeline, node *v1.Node, pods []*v1.Pod, facts nodestate.Facts, change *Change) (Forecast, error) {
+	forecast, err := run(pipeline, node, pods, facts, change)
+	if err != nil || change.Version == "" {
+		return forecast, err
+	}
+	sameVersion := *change
+	sameVersion.Version = ""
+	present, err := run(pipeline, node, pods, facts, &sameVersion)
+	forecast.Differences = differences(&present, &forecast)
+	return forecast, err
+}
+
+func run(pipeline *lifecycle.Pipeline, node *v1.Node, pods []*v1.Pod, facts nodestate.Facts, change *Change) (Forecast, error) {
 	changedNode, changedFacts, err := change.apply(node, facts)
 	if err != nil {
 		return Forecast{}, err
 	}
 	start := startup{node: changedNode, facts: changedFacts, earlierConfig: facts.Config, upgrades: change.Version != ""}
 	start.check()
+	if start.upgrades {
+		pods = start.crossVersions(profileOf(node, facts), pods)
+	}
+	start.checkFinished(pods)
 
 	state := nodestate.New(changedNode, pods, start.facts)
 	if err := simulate.CheckTotals(state); err != nil {

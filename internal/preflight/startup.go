@@ -74,7 +74,7 @@ func (s *startup) checkGates() {
 	for _, gate := range release.KubeletGates() {
 		switch on, set := s.facts.FeatureGates[gate.Name]; {
 		case !set || profile.Settable(gate) || !profile.Supported():
-		case !profile.Enabled(gate):
+		case !profile.Has(gate):
 			s.block("kubelet %s has no feature gate %s", profile, gate.Name)
 		case !on:
 			s.block("kubelet %s has feature gate %s locked on", profile, gate.Name)
@@ -83,10 +83,8 @@ func (s *startup) checkGates() {
 }
 
 func (s *startup) checkSysctls() {
-	knowsAll := profileOf(s.node, s.facts).Does(release.AllowsUserAndUTSSysctls)
 	for _, entry := range s.facts.Config.AllowedUnsafeSysctls {
-		namespace, _, _ := utilsysctl.GetNamespace(entry)
-		if namespace == utilsysctl.UnknownNamespace || !knowsAll && (namespace == utilsysctl.UserNamespace || namespace == utilsysctl.UTSNamespace) {
+		if footprint.SysctlNamespace(entry, profileOf(s.node, s.facts)) == utilsysctl.UnknownNamespace {
 			s.block("allowedUnsafeSysctls has %s, which the kubelet does not know to be namespaced", entry)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/internal/reserved"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/nodestate"
@@ -21,14 +22,17 @@ import (
 const remedy = "%s contradicts the configuration: %s. Drain the node and delete that file; the forecast assumes that it is gone"
 
 func (s *startup) checkManagers() {
-	config := s.facts.Config
-	if config.MemoryManagerPolicy == managers.StaticMemoryPolicy {
+	config, profile := s.facts.Config, profileOf(s.node, s.facts)
+	if config.MemoryManagerPolicy == managers.StaticMemoryPolicy && profile.Enabled(release.MemoryManager) {
 		s.checkReservedMemory()
+	}
+	if err := managers.CheckOptions(managers.Policies(config), profile); err != nil && !profile.StandsIn() {
+		s.block("%v", err)
 	}
 	var allocators *numa.Managers
 	if s.facts.Machine != nil {
 		var err error
-		if allocators, err = managers.New(s.facts.Machine, config, profileOf(s.node, s.facts)); err != nil {
+		if allocators, err = managers.New(s.facts.Machine, config, profile); err != nil {
 			s.block("%v", err)
 		}
 	}

@@ -17,7 +17,7 @@ func (d *draft) applyDefaults() {
 	spec := &d.pod.Spec
 	spec.RestartPolicy = cmp.Or(spec.RestartPolicy, v1.RestartPolicyAlways)
 	for _, c := range containers(d.pod) {
-		for _, name := range fill(&c.Resources.Requests, c.Resources.Limits) {
+		for _, name := range fill(&c.Resources.Requests, only(c.Resources.Limits, d.takesRequest)) {
 			d.changed(stepDefaulting, "%s: requests.%s %s came from its limit", c, name, amount(c.Resources.Requests, name))
 		}
 		d.defaultPorts(c)
@@ -32,6 +32,15 @@ func (d *draft) applyDefaults() {
 		roundUp(spec.Resources.Requests, spec.Resources.Limits)
 	}
 	roundUp(spec.Overhead)
+}
+
+func (d *draft) takesRequest(name v1.ResourceName) bool {
+	return !footprint.IsLimitOnly(name) || !d.profile.Does(release.KnowsLimitOnlyResources)
+}
+
+// isPodLevel reports whether the release lets a whole pod ask for the resource.
+func isPodLevel(profile release.Profile, name v1.ResourceName) bool {
+	return isCPUOrMemory(name) || footprint.IsHugePages(name) && profile.Does(release.KnowsPodLevelHugePages)
 }
 
 func (d *draft) defaultPorts(c container) {
@@ -51,19 +60,23 @@ func (d *draft) defaultPodLevelResources() {
 	if !d.profile.Enabled(release.PodLevelResources) || !hasPodLevelAmounts(d.pod) {
 		return
 	}
+	if d.profile.Does(release.KnowsLimitOnlyResources) && !resourcehelper.IsPodLevelResourcesSet(d.pod) {
+		return
+	}
 	fixed := d.profile.Enabled(release.PodLevelResourcesFixDefaulting)
+	podLevel := func(name v1.ResourceName) bool { return isPodLevel(d.profile, name) }
 	own := d.pod.Spec.Resources
 	totalRequests, totalLimits := containerTotals(d.pod)
 	const fromContainers = "the containers' total"
 
 	d.fillPodLevel("limits", &own.Limits, fromContainers, only(totalLimits, func(name v1.ResourceName) bool {
-		return footprint.IsHugePages(name) && !has(own.Requests, name)
+		return footprint.IsHugePages(name) && podLevel(name) && (!has(own.Requests, name) || d.profile.Does(release.DefaultsHugePagesDespiteRequest))
 	}))
 	if !fixed && len(own.Limits) == 0 {
 		return
 	}
 	d.fillPodLevel("requests", &own.Requests, fromContainers, only(totalRequests, isCPUOrMemory))
-	d.fillPodLevel("requests", &own.Requests, "the pod's limit", only(own.Limits, resourcehelper.IsSupportedPodLevelResource))
+	d.fillPodLevel("requests", &own.Requests, "the pod's limit", only(own.Limits, podLevel))
 	if fixed {
 		d.fillPodLevel("limits", &own.Limits, "the containers' limits", impliedPodLimits(d.pod, totalLimits))
 	}
@@ -93,8 +106,13 @@ func (d *draft) fillPodLevel(kind string, list *v1.ResourceList, source string, 
 
 // containerTotals returns the most that pod's containers ask for at one time.
 func containerTotals(pod *v1.Pod) (requests, limits v1.ResourceList) {
+	// The helper for limits leaves some out from v0.38, and that for requests is the same in every version.
+	asking := &v1.Pod{Spec: v1.PodSpec{InitContainers: slices.Clone(pod.Spec.InitContainers), Containers: slices.Clone(pod.Spec.Containers)}}
+	for c := range footprint.Containers(&asking.Spec) {
+		c.Resources.Requests = c.Resources.Limits
+	}
 	var specOnly resourcehelper.PodResourcesOptions
-	return resourcehelper.AggregateContainerRequests(pod, specOnly), resourcehelper.AggregateContainerLimits(pod, specOnly)
+	return resourcehelper.AggregateContainerRequests(pod, specOnly), resourcehelper.AggregateContainerRequests(asking, specOnly)
 }
 
 // fill copies the values that list lacks, and returns their names in order.

@@ -3,6 +3,7 @@ package prepare
 import (
 	v1 "k8s.io/api/core/v1"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
 	"github.com/nodefit/nodefit/internal/release"
 )
 
@@ -25,6 +26,9 @@ func (d *draft) dropGatedContainerFields(c container) {
 	if c.ResizePolicy != nil && d.drops(release.InPlacePodVerticalScaling, c.String()+": resizePolicy") {
 		c.ResizePolicy = nil
 	}
+	if c.isSidecar() && d.drops(release.SidecarContainers, c.String()+": restartPolicy") {
+		c.RestartPolicy = nil
+	}
 	if c.RestartPolicy != nil && !c.isSidecar() && d.drops(release.ContainerRestartRules, c.String()+": restartPolicy") {
 		c.RestartPolicy = nil
 	}
@@ -37,8 +41,8 @@ func (d *draft) dropGatedContainerFields(c container) {
 }
 
 func (d *draft) dropBindMountOptions(c container, mount *v1.VolumeMount) {
-	if mount.BindMountOptions != nil && d.drops(release.VolumeBindMountOptions, c.String()+": bindMountOptions") {
-		mount.BindMountOptions = nil
+	if apicompat.BindMountOptions.Of(mount) != nil && d.drops(release.VolumeBindMountOptions, c.String()+": bindMountOptions") {
+		apicompat.BindMountOptions.Set(mount, nil)
 	}
 }
 

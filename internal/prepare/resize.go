@@ -8,11 +8,13 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/util/version"
-	"k8s.io/component-helpers/nodedeclaredfeatures"
 	resourcehelper "k8s.io/component-helpers/resource"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
+	"github.com/nodefit/nodefit/internal/features"
 	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/internal/words"
+	"github.com/nodefit/nodefit/note"
 )
 
 // resizing is a request to a running pod's resize subresource.
@@ -100,20 +102,13 @@ func (r resizing) enforceDeclaredFeatures() error {
 	if !r.profile.Enabled(release.NodeDeclaredFeatures) || !r.concernsNode() {
 		return nil
 	}
-	features := nodedeclaredfeatures.DefaultFramework
-	needed, err := features.InferForPodUpdate(
-		&nodedeclaredfeatures.PodInfo{Spec: &r.old.Spec, Status: &r.old.Status},
-		&nodedeclaredfeatures.PodInfo{Spec: &r.pod.Spec, Status: &r.pod.Status},
-		version.MustParseGeneric(r.profile.String()))
-	if err != nil {
-		return r.forbidden("failed to infer pod capability requirements: %w", err)
-	}
-	match, err := features.MatchNode(needed, r.node)
-	if err != nil {
-		return r.forbidden("failed to match pod requirements against node %q: %w", r.node.Name, err)
-	}
-	if !match.IsMatch {
-		return r.forbidden("pod update requires features %s which are not available on node %q", strings.Join(match.UnsatisfiedRequirements, ", "), r.node.Name)
+	missing := features.Missing(features.NeededToResize(r.old, r.pod, r.profile), r.node)
+	switch {
+	case len(missing) == 0:
+	case apicompat.DeclaredFeatures.IsLinked():
+		return r.forbidden("pod update requires features %s which are not available on node %q", strings.Join(missing, ", "), r.node.Name)
+	default:
+		r.notes.Add(note.Newf(note.UnreadField, "the resize needs %s, and this program's k8s.io/api lacks the Node's status.declaredFeatures", words.List(missing)))
 	}
 	return nil
 }

@@ -64,7 +64,7 @@ func (d *draft) readStatic(nodeName string) error {
 		return fmt.Errorf("invalid pod: %v", errs)
 	}
 	if !d.profile.Enabled(release.PreventStaticPodAPIReferences) {
-		return unusableReference(pod)
+		return unusableReference(pod, d.profile)
 	}
 	if kind := apiReference(pod); kind != "" {
 		return fmt.Errorf("static pods may not reference %s", kind)

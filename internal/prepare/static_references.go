@@ -6,6 +6,8 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/nodefit/nodefit/internal/release"
 )
 
 // apiReference returns the kubelet's word for the first kind of API object that
@@ -100,13 +102,13 @@ func volumeSecrets(volume v1.Volume) []string {
 
 // unusableReference finds the two references that a kubelet refuses even when
 // it lets the others pass.
-func unusableReference(pod *v1.Pod) error {
+func unusableReference(pod *v1.Pod, profile release.Profile) error {
 	for _, volume := range pod.Spec.Volumes {
 		if slices.ContainsFunc(projections(volume), func(source v1.VolumeProjection) bool { return source.ClusterTrustBundle != nil }) {
 			return errors.New("static pods may not use ClusterTrustBundle projected volume sources")
 		}
 	}
-	if len(pod.Spec.ResourceClaims) > 0 {
+	if len(pod.Spec.ResourceClaims) > 0 && profile.Does(release.RefusesStaticPodClaims) {
 		return errors.New("static pods may not use ResourceClaims")
 	}
 	return nil

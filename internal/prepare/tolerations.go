@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
 	"github.com/nodefit/nodefit/internal/footprint"
 )
 
@@ -71,9 +72,9 @@ func describeToleration(t v1.Toleration) string {
 	switch {
 	case t.Key == "":
 		text = "*"
-	case t.Operator == v1.TolerationOpLt:
+	case t.Operator == apicompat.TolerationOpLt:
 		text += "<" + t.Value
-	case t.Operator == v1.TolerationOpGt:
+	case t.Operator == apicompat.TolerationOpGt:
 		text += ">" + t.Value
 	case t.Value != "":
 		text += "=" + t.Value

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
 	"github.com/nodefit/nodefit/internal/release"
 )
 
@@ -64,7 +65,7 @@ func (v *validator) mounts(c container) {
 	}
 	for i, mount := range c.VolumeMounts {
 		// A pod from the state keeps such mounts, and loses most volumes.
-		if v.pod.ResourceVersion == "" || len(mount.BindMountOptions) == 0 {
+		if v.pod.ResourceVersion == "" || len(apicompat.BindMountOptions.Of(&mount)) == 0 {
 			find(c.path().Child("volumeMounts").Index(i).Child("name"), mount.Name)
 		}
 	}
@@ -201,7 +202,7 @@ func (v *validator) restartPolicy(c container) {
 func (v *validator) restartRules(c container) {
 	actions := []v1.ContainerRestartRuleAction{v1.ContainerRestartRuleActionRestart}
 	if v.allow(release.RestartAllContainersOnContainerExits) {
-		actions = append(actions, v1.ContainerRestartRuleActionRestartAllContainers)
+		actions = append(actions, apicompat.RestartAllContainers)
 	}
 	for i, rule := range c.RestartPolicyRules {
 		path := c.path().Child("restartPolicyRules").Index(i)

@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
+	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
 )
 
@@ -35,7 +37,7 @@ func (v *validator) tolerations(list []v1.Toleration, listPath *field.Path) {
 func (v *validator) tolerationValue(t v1.Toleration, path *field.Path) {
 	operatorPath := path.Child("operator")
 	operators := []v1.TolerationOperator{v1.TolerationOpEqual, v1.TolerationOpExists}
-	compares := t.Operator == v1.TolerationOpLt || t.Operator == v1.TolerationOpGt
+	compares := footprint.Compares(t)
 	switch {
 	case t.Operator == v1.TolerationOpEqual || t.Operator == "":
 		if faults := validation.IsValidLabelValue(t.Value); len(faults) > 0 {
@@ -52,7 +54,7 @@ func (v *validator) tolerationValue(t v1.Toleration, path *field.Path) {
 		}
 	case compares && v.profile.Does(release.KnowsComparisonTolerations):
 		// Upstream lists the very operator that it refuses.
-		v.add(field.NotSupported(operatorPath, t.Operator, append(operators, v1.TolerationOpLt, v1.TolerationOpGt)))
+		v.add(field.NotSupported(operatorPath, t.Operator, append(operators, apicompat.TolerationOpLt, apicompat.TolerationOpGt)))
 	default:
 		v.add(field.NotSupported(operatorPath, t.Operator, operators))
 	}

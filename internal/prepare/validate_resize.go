@@ -18,6 +18,8 @@ func validateResize(pod, old *v1.Pod, rules rules) field.ErrorList {
 	nowhere := field.NewPath("")
 	podLevel := hasPodLevelAmounts(pod) || hasPodLevelAmounts(old)
 	switch _, mirror := old.Annotations[v1.MirrorPodAnnotationKey]; {
+	case !rules.allow(release.InPlacePodVerticalScaling):
+		return field.ErrorList{field.Forbidden(specPath, "a pod's resources cannot change while the feature gate InPlacePodVerticalScaling is off")}
 	case podLevel && !rules.profile.Does(release.KnowsPodLevelResize):
 		return field.ErrorList{field.Forbidden(nowhere, "pods with pod-level resources cannot be resized")}
 	case mirror:
@@ -31,7 +33,7 @@ func validateResize(pod, old *v1.Pod, rules rules) field.ErrorList {
 	if footprint.QOS(old, rules.profile) != qosOfSpec(pod, rules.profile) {
 		invalidFor(&v, specPath, pod.Status.QOSClass, "Pod QOS Class may not change as a result of resizing")
 	}
-	v.forbidIf(!reportsResources(old), specPath, "Pod running on node without support for resize")
+	v.forbidIf(!reportsResources(old) && rules.profile.Does(release.AsksKubeletForResizeSupport), specPath, "Pod running on node without support for resize")
 	if podLevel {
 		if !rules.allow(release.InPlacePodLevelResourcesVerticalScaling) {
 			return append(v.errs, field.Forbidden(nowhere,
@@ -83,7 +85,7 @@ func (v *validator) podLevelResize(old *v1.Pod) {
 }
 
 func (v *validator) resizable(c container) bool {
-	return !c.runsOnce() || v.allow(release.InPlacePodVerticalScalingInitContainers)
+	return footprint.IsResizable(c.Container, c.runsOnce(), v.profile)
 }
 
 func (v *validator) nothingRemoved(old *v1.Pod) {
@@ -93,8 +95,20 @@ func (v *validator) nothingRemoved(old *v1.Pod) {
 			path := c.path().Child("resources")
 			v.forbidIf(lacksAny(c.Resources.Requests, before[i].Resources.Requests), path.Child("requests"), "resource requests cannot be removed")
 			v.forbidIf(lacksAny(c.Resources.Limits, before[i].Resources.Limits), path.Child("limits"), "resource limits cannot be removed")
+			v.memoryLimitResize(c, before[i], path.Child("limits").Key(string(v1.ResourceMemory)))
 		}
 	}
+}
+
+func (v *validator) memoryLimitResize(c, before container, path *field.Path) {
+	restarts := slices.Contains(c.ResizePolicy, v1.ContainerResizePolicy{ResourceName: v1.ResourceMemory, RestartPolicy: v1.RestartContainer})
+	limit, limited := c.Resources.Limits[v1.ResourceMemory]
+	if !v.profile.Does(release.GuardsMemoryLimitResize) || restarts || !limited {
+		return
+	}
+	old, wasLimited := before.Resources.Limits[v1.ResourceMemory]
+	v.forbidIf(!wasLimited, path, "memory limits cannot be added unless resizePolicy is RestartContainer")
+	v.forbidIf(limit.Cmp(old) < 0, path, "memory limits cannot be decreased unless resizePolicy is RestartContainer")
 }
 
 func (v *validator) onlyCPUAndMemoryChange(old *v1.Pod) {
@@ -105,6 +119,8 @@ func (v *validator) onlyCPUAndMemoryChange(old *v1.Pod) {
 		switch {
 		case !c.init:
 			v.forbidIf(beyond, specPath, "only cpu and memory resources are mutable")
+		case !v.profile.Does(release.ResizesSidecars):
+			v.forbidIf(changed, specPath, "only cpu and memory resources are mutable")
 		case !v.resizable(c):
 			v.forbidIf(changed, specPath, "resources for non-sidecar init containers are immutable")
 		case !v.profile.Does(release.ValidatesInitContainerResize):

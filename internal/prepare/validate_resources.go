@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	resourcehelper "k8s.io/component-helpers/resource"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/release"
@@ -111,6 +111,9 @@ func (v *validator) resourceName(name v1.ResourceName, path *field.Path) bool {
 }
 
 func (v *validator) containerResourceName(name v1.ResourceName, path *field.Path) {
+	if v.takesSwap(name) {
+		return
+	}
 	v.resourceName(name, path)
 	switch {
 	case !hasDomain(name) && !isBuiltIn(name):
@@ -121,8 +124,29 @@ func (v *validator) containerResourceName(name v1.ResourceName, path *field.Path
 }
 
 func (v *validator) podResourceName(name v1.ResourceName, path *field.Path) {
-	if v.resourceName(name, path) && !resourcehelper.IsSupportedPodLevelResource(name) {
-		v.add(field.NotSupported(path, name, sets.List(resourcehelper.SupportedPodLevelResources())))
+	switch {
+	case v.takesSwap(name):
+	case name == apicompat.ResourcePIDs && v.profile.Has(release.PerPodPIDLimit):
+		v.pidLimit(path)
+	case v.resourceName(name, path) && !isPodLevel(v.profile, name):
+		supported := []v1.ResourceName{v1.ResourceCPU, v1.ResourceHugePagesPrefix, v1.ResourceMemory}
+		v.add(field.NotSupported(path, name, slices.DeleteFunc(supported, func(name v1.ResourceName) bool { return !isPodLevel(v.profile, name) })))
+	}
+}
+
+func (v *validator) takesSwap(name v1.ResourceName) bool {
+	return name == apicompat.ResourceSwap && v.allow(release.WorkloadControlledSwap)
+}
+
+func (v *validator) pidLimit(path *field.Path) {
+	const least, most = 128, 16384
+	own := v.pod.Spec.Resources
+	switch limit, limited := own.Limits[apicompat.ResourcePIDs]; {
+	case !limited:
+	case !v.allow(release.PerPodPIDLimit):
+		v.add(field.Forbidden(path, "requires the PerPodPIDLimit feature gate"))
+	case limit.Value() < least || limit.Value() > most:
+		invalidFor(v, path, limit.String(), fmt.Sprintf("pids limit must be between %d and %d", least, most))
 	}
 }
 

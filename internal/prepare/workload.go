@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
 	"github.com/nodefit/nodefit/internal/objects"
 )
 
@@ -92,6 +93,10 @@ func NewWorkload(object objects.Object, namespace string) (*Workload, error) {
 		return nil, fmt.Errorf("%s: metadata.name: is required", w.Kind)
 	case err != nil:
 		return nil, fmt.Errorf("%s %q: %w", w.Kind, w.Name, err)
+	}
+	if dropped := apicompat.Dropped(object); dropped != nil {
+		w.template = w.template.DeepCopy()
+		apicompat.Record(&w.template.ObjectMeta, dropped)
 	}
 	return w, nil
 }

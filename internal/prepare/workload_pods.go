@@ -10,10 +10,9 @@ import (
 	v1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
+	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
 )
 
@@ -103,9 +102,8 @@ func (w *Workload) Wants(node *v1.Node, profile release.Profile) bool {
 	if matches, _ := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity).Match(node); !matches {
 		return false
 	}
-	_, repelled := corev1helpers.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, daemonTolerations(spec),
-		func(taint *v1.Taint) bool {
-			return taint.Effect == v1.TaintEffectNoSchedule || taint.Effect == v1.TaintEffectNoExecute
-		}, profile.Enabled(release.TaintTolerationComparisonOperators))
-	return !repelled
+	tolerations := daemonTolerations(spec)
+	return !slices.ContainsFunc(node.Spec.Taints, func(taint v1.Taint) bool {
+		return (taint.Effect == v1.TaintEffectNoSchedule || taint.Effect == v1.TaintEffectNoExecute) && !footprint.Tolerates(tolerations, &taint, profile)
+	})
 }

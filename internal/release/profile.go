@@ -3,32 +3,41 @@
 package release
 
 import (
-	"math"
 	"strconv"
 )
 
 // Profile is a supported release, with a component's own gate settings.
 type Profile struct {
-	version   version
-	supported bool
-	overrides map[string]bool
+	version version
+	// askedMinor is that of the version which was asked for, or 0 if it was unreadable.
+	askedMinor int
+	overrides  map[string]bool
 }
 
 // For returns the profile of a version such as "v1.36.3-eks-4f2d". An unsupported
-// version gets the nearest supported one, and an unreadable one the newest.
+// version gets the nearest supported one, and an unreadable one the default.
 func For(text string, gates map[string]bool) Profile {
-	switch v, ok := parse(text); {
-	case !ok || v.minor > newestMinor:
-		return Profile{version: version{newestMinor, math.MaxInt}, overrides: gates}
-	case v.minor < oldestMinor:
-		return Profile{version: version{minor: oldestMinor}, overrides: gates}
-	default:
-		return Profile{version: v, supported: true, overrides: gates}
+	v, ok := parse(text)
+	p := Profile{version: v, askedMinor: v.minor, overrides: gates}
+	if !ok {
+		p.version = version{defaultMinor, lastPatch}
+	} else if !p.Supported() {
+		p.version = version{min(max(v.minor, oldestMinor), newestMinor), lastPatch}
 	}
+	return p
 }
 
 // Supported reports whether the profile is of the version that was asked for.
-func (p Profile) Supported() bool { return p.supported }
+func (p Profile) Supported() bool { return p.askedMinor >= oldestMinor && p.askedMinor <= newestMinor }
+
+// StandsIn reports whether a release was asked for that is not supported.
+func (p Profile) StandsIn() bool { return p.askedMinor != 0 && !p.Supported() }
+
+// Predates reports whether the release that was asked for, supported or not, is before 1.minor.
+func (p Profile) Predates(minor int) bool { return p.askedMinor != 0 && p.askedMinor < minor }
+
+// Follows reports whether the release that was asked for, supported or not, is after 1.minor.
+func (p Profile) Follows(minor int) bool { return p.askedMinor > minor }
 
 // String names the minor release, such as "1.37".
 func (p Profile) String() string { return "1." + strconv.Itoa(p.version.minor) }
@@ -39,7 +48,13 @@ func (p Profile) Does(b Behaviour) bool { return b.covers(p.version) }
 // Settable reports whether the release has the gate and lets it be changed.
 func (p Profile) Settable(g Gate) bool { return g.maturityIn(p.version).isSettable() }
 
-func (m maturity) isSettable() bool { return m != isAbsent && m != isLocked }
+// Has reports whether a component of the release takes the gate's name.
+func (p Profile) Has(g Gate) bool {
+	maturity := g.maturityIn(p.version)
+	return maturity != isAbsent && maturity != isRemoved
+}
+
+func (m maturity) isSettable() bool { return m != isAbsent && m < isLocked }
 
 // Enabled reports whether the gate is on.
 func (p Profile) Enabled(g Gate) bool {
@@ -52,7 +67,7 @@ func (p Profile) Enabled(g Gate) bool {
 		if maturity == isAlpha {
 			group = "AllAlpha"
 		}
-		if on, set := p.overrides[group]; set {
+		if on, set := p.overrides[group]; set && maturity != isStable {
 			return on
 		}
 	}

@@ -48,13 +48,17 @@ const (
 	isAlpha
 	isBetaOff
 	isBetaOn
-	isLocked // on, and cannot be turned off
+	isStable
+	isLocked  // on, and cannot be turned off
+	isRemoved // on for good, and no longer a name that a component takes
 )
 
 func alpha(from string) stage   { return stage{isAlpha, mustParse(from)} }
 func betaOff(from string) stage { return stage{isBetaOff, mustParse(from)} }
 func betaOn(from string) stage  { return stage{isBetaOn, mustParse(from)} }
+func stable(from string) stage  { return stage{isStable, mustParse(from)} }
 func locked(from string) stage  { return stage{isLocked, mustParse(from)} }
+func removed(from string) stage { return stage{isRemoved, mustParse(from)} }
 
 func gate(name string, stages ...stage) Gate { return Gate{name, stages} }
 

@@ -1,15 +1,24 @@
 package release
 
 import (
+	"cmp"
 	"math"
+	"slices"
+	"strconv"
 	"strings"
 )
 
 // The supported releases. Every behaviour and gate is stated for these.
 const (
-	oldestMinor = 34
-	newestMinor = 37
+	oldestMinor = 31
+	newestMinor = 38
 )
+
+// defaultMinor stands for a kubelet whose version is not known.
+const defaultMinor = 37
+
+// lastPatch stands for a minor's newest patch release.
+const lastPatch = math.MaxInt
 
 // version is 1.minor.patch.
 type version struct{ minor, patch int }
@@ -22,7 +31,7 @@ func (v version) precedes(w version) bool {
 }
 
 // parse reads the start of text such as "v1.36.3-eks-4f2d". A missing patch number
-// is 0. apimachinery's regular expression would cost more than an admission.
+// is the newest. apimachinery's regular expression would cost more than an admission.
 func parse(text string) (v version, ok bool) {
 	rest, ok := strings.CutPrefix(strings.TrimPrefix(text, "v"), "1.")
 	if !ok {
@@ -31,10 +40,13 @@ func parse(text string) (v version, ok bool) {
 	if v.minor, rest, ok = leadingNumber(rest); !ok {
 		return version{}, false
 	}
+	v.patch = lastPatch
 	if rest, hasPatch := strings.CutPrefix(rest, "."); hasPatch {
-		v.patch, _, _ = leadingNumber(rest)
+		if patch, _, ok := leadingNumber(rest); ok {
+			v.patch = patch
+		}
 	}
-	return v, true
+	return v, v.minor > 0
 }
 
 func leadingNumber(text string) (number int, rest string, ok bool) {
@@ -49,11 +61,14 @@ func leadingNumber(text string) (number int, rest string, ok bool) {
 	return number, text[digits:], true
 }
 
-// mustParse is for this package's own tables.
+// mustParse is for this package's own tables, where a minor means its first release.
 func mustParse(text string) version {
 	v, ok := parse(text)
 	if !ok {
 		panic("release: " + text + " is no version")
+	}
+	if v.patch == lastPatch {
+		v.patch = 0
 	}
 	return v
 }
@@ -64,8 +79,28 @@ func IsVersion(text string) bool {
 	return ok
 }
 
-// IsLater reports whether text names a release after the newest supported one.
-func IsLater(text string) bool {
-	v, ok := parse(text)
-	return ok && v.minor > newestMinor
+// Minors names the supported releases, the oldest first.
+func Minors() []string { return slices.Clone(minors) }
+
+var minors = func() (names []string) {
+	for minor := oldestMinor; minor <= newestMinor; minor++ {
+		names = append(names, "1."+strconv.Itoa(minor))
+	}
+	return names
+}()
+
+// Span names the supported releases in a sentence.
+func Span() string { return minors[0] + " to " + minors[len(minors)-1] }
+
+// Compare orders two versions. Text that is none counts as the default release.
+func Compare(a, b string) int {
+	v, w := orDefault(a), orDefault(b)
+	return cmp.Or(cmp.Compare(v.minor, w.minor), cmp.Compare(v.patch, w.patch))
+}
+
+func orDefault(text string) version {
+	if v, ok := parse(text); ok {
+		return v
+	}
+	return version{defaultMinor, lastPatch}
 }

@@ -60,7 +60,7 @@ func (t *Text) Forecasts(forecasts []preflight.Forecast) {
 		}
 		if forecast.Verdict() != lifecycle.Admit {
 			troubled++
-		} else if len(forecasts) > 1 && (len(forecast.Allocatable) == 0 || i >= listedNames) {
+		} else if len(forecasts) > 1 && len(forecast.Differences) == 0 && (len(forecast.Allocatable) == 0 || i >= listedNames) {
 			continue
 		}
 		t.forecast(forecast, tally)
@@ -97,6 +97,9 @@ func (t *Text) forecast(forecast *preflight.Forecast, tally Tally) {
 	for _, cause := range forecast.Unknown {
 		t.row(doubted, "unknown", cause)
 	}
+	for _, d := range forecast.Differences {
+		t.row(warned, "version", fmt.Sprintf("%s: %s, but %s", d.Pod, fateText(d.Before), fateText(d.After)))
+	}
 	for _, a := range forecast.Allocatable {
 		before, after := words.Amount(a.Resource, a.Before), words.Amount(a.Resource, a.After)
 		if a.Before != a.After {
@@ -105,6 +108,17 @@ func (t *Text) forecast(forecast *preflight.Forecast, tally Tally) {
 			t.row(informs, string(a.Resource), "allocatable stays "+after)
 		}
 	}
+}
+
+func fateText(fate preflight.Fate) string {
+	on := " on " + cmp.Or(fate.KubeletVersion, "the present version")
+	switch fate.Verdict {
+	case lifecycle.Admit:
+		return "kept" + on
+	case lifecycle.Reject:
+		return "rejected with " + fate.Reason + on
+	}
+	return "unknown" + on
 }
 
 func (t *Text) podsNotAdmitted(forecast *preflight.Forecast, explained *int) {

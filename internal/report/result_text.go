@@ -32,6 +32,8 @@ var labels = map[string]string{
 	predicates.Taints.Name():             "taint",
 	predicates.PodLevelResources.Name():  "pod-level",
 	predicates.DeclaredFeatures.Name():   "features",
+	predicates.Sidecars.Name():           "sidecar",
+	predicates.PIDLimit.Name():           "pids",
 	predicates.Shutdown.Name():           "shutdown",
 	simulate.InputCheck:                  "input",
 	simulate.APIServerCheck:              "API server",

@@ -3,11 +3,10 @@
 package scheduler
 
 import (
+	"fmt"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
-	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/klog/v2"
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
@@ -77,14 +76,18 @@ func shared(in predicates.Input, check predicates.Stock, plugin, message string)
 
 func cordonAndTaints(pod *v1.Pod, node *v1.Node, profile release.Profile) (objections []Objection) {
 	tolerates := func(taint v1.Taint) bool {
-		return corev1helpers.TolerationsTolerateTaint(klog.Logger{}, pod.Spec.Tolerations, &taint, profile.Enabled(release.TaintTolerationComparisonOperators))
+		return footprint.Tolerates(pod.Spec.Tolerations, &taint, profile)
 	}
 	if node.Spec.Unschedulable && !tolerates(v1.Taint{Key: v1.TaintNodeUnschedulable, Effect: v1.TaintEffectNoSchedule}) {
 		objections = append(objections, Objection{Plugin: "NodeUnschedulable", Message: "node(s) were unschedulable", Detail: "the node is cordoned"})
 	}
 	for _, taint := range node.Spec.Taints {
 		if (taint.Effect == v1.TaintEffectNoSchedule || taint.Effect == v1.TaintEffectNoExecute) && !tolerates(taint) {
-			objections = append(objections, Objection{"TaintToleration", "node(s) had untolerated taint(s)", "taint " + taint.ToString(), predicates.UntoleratedTaint{Taint: taint}})
+			message := "node(s) had untolerated taint(s)"
+			if profile.Does(release.SchedulerNamesTaint) {
+				message = fmt.Sprintf("node(s) had untolerated taint {%s: %s}", taint.Key, taint.Value)
+			}
+			objections = append(objections, Objection{"TaintToleration", message, "taint " + taint.ToString(), predicates.UntoleratedTaint{Taint: taint}})
 		}
 	}
 	return objections

@@ -23,8 +23,10 @@ func (s *Simulator) decoded(m objects.Manifest) (findings []predicates.Finding, 
 	for _, doubt := range m.Doubts {
 		n := note.Newf(note.LikelySlip, "%s", doubt)
 		switch later := doubt.Kind == objects.Unknown && s.laterRelease; {
+		case doubt.Kind == objects.Unread && s.laterRelease:
+			continue
 		case later && decidesAdmission.MatchString(doubt.Path):
-			n = note.Newf(note.Unmodelled, "%s may be a field of this cluster's release, which is later than nodefit knows", doubt.Path)
+			n = note.Newf(note.Unmodelled, "%s may be a field of this cluster's release, which is later than the API that nodefit is built with", doubt.Path)
 		case later:
 			n = note.Newf(note.LaterField, "%s is taken to be a field of this cluster's later release, with no bearing on admission", doubt.Path)
 		case doubt.Kind != objects.Slip:
@@ -50,6 +52,9 @@ func (s *Simulator) decoded(m objects.Manifest) (findings []predicates.Finding, 
 func (s *Simulator) decodedStatic(m objects.Manifest) (findings []predicates.Finding, refusal *prepare.Refusal) {
 	for _, doubt := range m.Doubts {
 		n := note.Newf(note.LikelySlip, "%s", doubt)
+		if doubt.Kind == objects.Unread && s.laterRelease {
+			continue
+		}
 		if doubt.Kind != objects.Slip {
 			n.Text = doubt.Path + ": the kubelet drops this " + doubt.Problem
 		}

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/objects"
 	"github.com/nodefit/nodefit/internal/prepare"
@@ -78,10 +79,10 @@ func New(state *objects.Set, nodes []Node, options Options) *Simulator {
 	for i, node := range nodes {
 		s.byName[node.Name()] = i
 		s.partitioned = s.partitioned || node.Kubelet.Facts().Partitioned
-		s.laterRelease = s.laterRelease || release.IsLater(node.Kubelet.KubeletVersion())
 	}
 	controlPlane := controlPlaneOf(nodes)
 	s.profile = release.For(controlPlane.KubeletVersion, controlPlane.FeatureGates)
+	s.laterRelease = s.profile.Follows(apicompat.Minor())
 	for i, node := range nodes {
 		s.nodes[i].Scheduler = scheduler.NewState(node.Scheduler.Node(), node.Scheduler.Pods(), controlPlane)
 	}
@@ -110,12 +111,12 @@ func (s *Simulator) Nodes() []Node { return slices.Clone(s.nodes) }
 func controlPlaneOf(nodes []Node) nodestate.Facts {
 	newest, gates := "", map[string]bool{}
 	for i, node := range nodes {
-		if minor := release.For(node.Kubelet.KubeletVersion(), nil).String(); i == 0 || minor > newest {
-			newest = minor
+		if version := node.Kubelet.KubeletVersion(); i == 0 || release.Compare(version, newest) > 0 {
+			newest = version
 		}
 		maps.Copy(gates, scheduler.ControlPlaneGates(node.Kubelet.Facts().FeatureGates))
 	}
-	return nodestate.Facts{KubeletVersion: newest, FeatureGates: gates}
+	return nodestate.Facts{KubeletVersion: cmp.Or(newest, "unknown"), FeatureGates: gates}
 }
 
 // candidates returns the indexes of the nodes in question for a pod.

@@ -79,7 +79,7 @@ func (r *results) noteObject(e entry, origin objects.Origin) {
 	for _, doubt := range e.doubts {
 		n := note.Newf(note.LikelySlip, "%s: %s", e.place(origin), doubt)
 		switch {
-		case r.mode == manifestMode && doubt.Kind == objects.Unknown:
+		case r.mode == manifestMode && doubt.Kind >= objects.Unknown:
 			n.Code = note.LaterField
 		case r.mode == manifestMode && (doubt.Kind == objects.Misspelt || e.unserved != ""):
 			n.Code = note.UnknownField

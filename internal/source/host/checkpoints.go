@@ -18,13 +18,15 @@ import (
 	"github.com/nodefit/nodefit/note"
 )
 
-// checkpointFiles are under the kubelet's root folder, unless absolute.
+// checkpointFiles are under the kubelet's root folder, unless absolute. Of a source's files
+// the first counts, since a kubelet leaves behind those of earlier releases.
 var checkpointFiles = []struct {
 	source nodestate.Source
 	name   string
 	parse  func(*records, []byte) error
 }{
 	{nodestate.SourceAllocationCheckpoint, "allocated_pods_state", (*records).addAllocations},
+	{nodestate.SourceAllocationCheckpoint, "pod_status_manager_state", (*records).addStatusAllocations},
 	{nodestate.SourceCPUCheckpoint, "cpu_manager_state", (*records).addCPUs},
 	{nodestate.SourceMemoryCheckpoint, "memory_manager_state", (*records).addMemory},
 	{nodestate.SourceDeviceCheckpoint, defaultRootDir + "/device-plugins/kubelet_internal_checkpoint", (*records).addDevices},
@@ -40,12 +42,17 @@ func (h *Host) readCheckpoints(ctx context.Context) {
 		return
 	}
 	var r records
+	found := map[nodestate.Source]bool{}
 	for _, file := range checkpointFiles {
+		if found[file.source] {
+			continue
+		}
 		name := file.name
 		if !path.IsAbs(name) {
 			name = path.Join(h.rootDir, name)
 		}
 		data, err := h.root.read(name)
+		found[file.source] = !absent(err)
 		if err == nil {
 			if err = file.parse(&r, data); err != nil {
 				err = fmt.Errorf("%s: %w", h.root.show(name), err)

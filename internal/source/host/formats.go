@@ -185,6 +185,39 @@ func (e allocationEntry) parse() (a nodestate.Allocation, err error) {
 	return a, err
 }
 
+// addStatusAllocations reads the file of 1.31, which has requests alone, and that of 1.32.
+func (r *records) addStatusAllocations(data []byte) error {
+	var e envelope
+	var requestsOnly struct {
+		AllocationEntries map[types.UID]map[string]map[v1.ResourceName]string
+	}
+	var state struct {
+		AllocationEntries map[types.UID]map[string]requirements
+	}
+	err := json.Unmarshal(data, &e)
+	if err == nil && e.Data == nil {
+		err = json.Unmarshal(data, &requestsOnly)
+	} else if err == nil {
+		if data, err = verified(*e.Data, e.Checksum); err == nil {
+			err = json.Unmarshal(data, &state)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	entries := map[types.UID]allocationEntry{}
+	for pod, containers := range state.AllocationEntries {
+		entries[pod] = allocationEntry{ContainerResources: containers}
+	}
+	for pod, containers := range requestsOnly.AllocationEntries {
+		entries[pod] = allocationEntry{ContainerResources: map[string]requirements{}}
+		for name, requests := range containers {
+			entries[pod].ContainerResources[name] = requirements{Requests: requests}
+		}
+	}
+	return r.setAllocations(entries)
+}
+
 func (r *records) addAllocations(data []byte) error {
 	var e envelope
 	if err := json.Unmarshal(data, &e); err != nil || e.Data == nil {
@@ -198,8 +231,12 @@ func (r *records) addAllocations(data []byte) error {
 	if err := json.Unmarshal(data, &state); err != nil {
 		return err
 	}
+	return r.setAllocations(state.Entries)
+}
+
+func (r *records) setAllocations(entries map[types.UID]allocationEntry) (err error) {
 	allocations := map[types.UID]nodestate.Allocation{}
-	for pod, entry := range state.Entries {
+	for pod, entry := range entries {
 		if allocations[pod], err = entry.parse(); err != nil {
 			return fmt.Errorf("entries[%.60q]: %w", pod, err)
 		}
