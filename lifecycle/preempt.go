@@ -43,7 +43,7 @@ func (d *Decision) settleFit(start int, in predicates.Input) (refusal int, victi
 			return reported(i), nil // killing pods cannot mend this
 		}
 	}
-	plan := planPreemption(in.Pod, in.State.Pods(), missing, profile)
+	plan := planPreemption(in.Pod, in.State, missing)
 	if len(plan.unmet) > 0 {
 		d.Findings = append(d.Findings, preemptionFailure(plan.unmet))
 		return len(d.Findings) - 1, nil

@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/nodestate"
 )
 
 // need is an amount that preemption has yet to free.
@@ -35,13 +37,19 @@ type preemptionPlan struct {
 
 // planPreemption chooses victims. A better class of pod is touched only for what
 // all the worse classes together cannot free.
-func planPreemption(preemptor *v1.Pod, pods []*v1.Pod, missing needs, profile release.Profile) preemptionPlan {
+func planPreemption(preemptor *v1.Pod, state *nodestate.State, missing needs) preemptionPlan {
+	profile, desired := profileOf(state), map[types.UID]*v1.Pod{}
+	if profile.Does(release.FreesDesiredRequests) {
+		for _, pod := range state.Started() {
+			desired[footprint.Key(pod)] = pod
+		}
+	}
 	rules := footprint.RulesOf(profile)
 	byClass := map[v1.PodQOSClass][]candidate{}
-	for _, pod := range pods {
+	for _, pod := range state.Pods() {
 		if mayPreempt(preemptor, pod) {
 			class := footprint.QOS(pod, profile)
-			byClass[class] = append(byClass[class], candidate{pod, rules.Freed(pod)})
+			byClass[class] = append(byClass[class], candidate{pod, rules.Freed(cmp.Or(desired[footprint.Key(pod)], pod))})
 		}
 	}
 	bestFirst := [][]candidate{byClass[v1.PodQOSGuaranteed], byClass[v1.PodQOSBurstable], byClass[v1.PodQOSBestEffort]}

@@ -28,6 +28,8 @@ var (
 	// FreesAppContainers expects a victim to free its app containers' sum or its
 	// largest init container, sidecar or not.
 	FreesAppContainers = before("1.34")
+	// FreesDesiredRequests goes by a victim's spec even while its resize is pending.
+	FreesDesiredRequests = before("1.34")
 	// FreesEffectiveRequests counts the containers of a victim with pod-level resources too.
 	FreesEffectiveRequests = since("1.38")
 	// DRASkipsUnlistedScalars ignores, with DRAExtendedResource on, every scalar

@@ -6,24 +6,34 @@ import (
 	"path/filepath"
 	"slices"
 
-	cadvisor "github.com/google/cadvisor/lib/model"
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/klog/v2"
 	deviceplugin "k8s.io/kubelet/pkg/apis/deviceplugin/v1beta1"
+	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
 	corehelper "k8s.io/kubernetes/pkg/apis/core/v1/helper"
 	"k8s.io/kubernetes/pkg/kubelet"
 	"k8s.io/kubernetes/pkg/kubelet/apis/config"
 	"k8s.io/kubernetes/pkg/kubelet/cm"
-	"k8s.io/kubernetes/pkg/kubelet/cm/cpumanager/topology"
 	"k8s.io/kubernetes/pkg/security/apparmor"
 
 	"github.com/nodefit/nodefit/kubelet/internal/adapter"
+	"github.com/nodefit/nodefit/kubelet/internal/upstream"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
 // deviceCheckpoint does not move with --root-dir.
 var deviceCheckpoint = filepath.Join(deviceplugin.DevicePluginPath, "kubelet_internal_checkpoint")
+
+// managers gives the recorder what it asks of the container manager.
+type managers struct{ cm.ContainerManager }
+
+func (m managers) Pinned(pod *v1.Pod, c *v1.Container) ([]int64, []*podresources.ContainerMemory) {
+	return upstream.Pinned(m.ContainerManager, pod, c)
+}
+
+func (m managers) AllocatableDevices() []*podresources.ContainerDevices {
+	return upstream.AllocatableDevices(m.ContainerManager)
+}
 
 // hostFacts returns the facts that hold for as long as the kubelet runs.
 func hostFacts(kl *kubelet.Kubelet, cfg *config.KubeletConfiguration, node cm.NodeConfig) nodestate.Facts {
@@ -63,8 +73,8 @@ func configOf(cfg *config.KubeletConfiguration, node cm.NodeConfig) *nodestate.C
 	return c
 }
 
-func machineOf(info *cadvisor.MachineInfo) (*nodestate.Machine, error) {
-	layout, err := topology.Discover(klog.Background(), info)
+func machineOf(info *upstream.MachineInfo) (*nodestate.Machine, error) {
+	layout, err := upstream.Topology(info)
 	if err != nil {
 		return nil, fmt.Errorf("discovering the CPU topology: %w", err)
 	}

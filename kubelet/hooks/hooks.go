@@ -16,6 +16,7 @@ import (
 
 	"github.com/nodefit/nodefit/kubelet/internal/adapter"
 	"github.com/nodefit/nodefit/kubelet/internal/recorder"
+	"github.com/nodefit/nodefit/kubelet/internal/upstream"
 	"github.com/nodefit/nodefit/lifecycle"
 )
 
@@ -75,16 +76,16 @@ func (h *Hooks) Chain(kl *kubelet.Kubelet, cfg *config.KubeletConfiguration, dep
 	options := recorder.Options{
 		Dir:      filepath.Join(nodeConfig.KubeletRootDir, "nodefit", "rejections"),
 		MaxFiles: int(h.records), MaxBytes: int64(h.mebis) << 20,
-		Facts: hostFacts(kl, cfg, nodeConfig), Nodes: &h.nodes, Managers: deps.ContainerManager, DeviceCheckpoint: deviceCheckpoint,
+		Facts: hostFacts(kl, cfg, nodeConfig), Nodes: &h.nodes, Managers: managers{deps.ContainerManager}, DeviceCheckpoint: deviceCheckpoint,
 	}
 	own := h.options.OwnChecks()
 	options.Facts.EnforcesWorkloadCapacity, options.Facts.AddedChecks = own.WorkloadCapacity, own.Changed
 	if deps.KubeClient != nil {
-		options.ListedNode = kl.GetNode
+		options.ListedNode = func(ctx context.Context) (*v1.Node, error) { return upstream.ListedNode(ctx, kl) }
 	}
-	r := recorder.New(options, chain)
+	r := recorder.New(options)
 	go r.Run(context.Background())
-	return []admission.PodAdmitHandler{r}
+	return r.Watch(chain)
 }
 
 func (h *Hooks) recording() bool {

@@ -9,12 +9,16 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/klog/v2"
-	allocation "k8s.io/kubernetes/pkg/kubelet/allocation/state"
-	"k8s.io/kubernetes/pkg/kubelet/kubeletconfig"
+
+	"github.com/nodefit/nodefit/kubelet/internal/upstream"
 )
 
-const allocationCheckpoint = "allocated_pods_state"
+// Names under the kubelet's root folder.
+const (
+	allocationCheckpoint = "allocated_pods_state"
+	podsFolder           = "pods"
+	containersFolder     = "containers"
+)
 
 // inheritedPods are those that the node admitted before this kubelet started. A
 // running kubelet judges no pod's arrival twice, so they are read once. The zero
@@ -32,17 +36,17 @@ func (p inheritedPods) has(pod *v1.Pod) bool { return !p.known || p.uids.Has(pod
 // starts. The pod's own folder proves nothing: a kubelet that has just started
 // sets up volumes even for the pods that it refuses.
 func readInheritedPods(rootDir string) (inheritedPods, error) {
-	allocations, err := allocation.NewStateCheckpoint(klog.Logger{}, rootDir, allocationCheckpoint)
+	uids, err := upstream.AllocatedPods(rootDir, allocationCheckpoint)
 	if err != nil {
 		return inheritedPods{}, err
 	}
-	uids, podsDir := sets.KeySet(allocations.GetPodResourceInfoMap()), filepath.Join(rootDir, kubeletconfig.DefaultKubeletPodsDirName)
+	podsDir := filepath.Join(rootDir, podsFolder)
 	folders, err := os.ReadDir(podsDir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return inheritedPods{}, err
 	}
 	for _, folder := range folders {
-		if _, err := os.Stat(filepath.Join(podsDir, folder.Name(), kubeletconfig.DefaultKubeletContainersDirName)); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := os.Stat(filepath.Join(podsDir, folder.Name(), containersFolder)); !errors.Is(err, fs.ErrNotExist) {
 			uids.Insert(types.UID(folder.Name()))
 		}
 	}

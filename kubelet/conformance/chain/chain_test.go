@@ -4,49 +4,41 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
+	v1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/nodefit/nodefit/internal/release"
-	"github.com/nodefit/nodefit/kubelet/conformance/chain/oracle"
+	"github.com/nodefit/nodefit/kubelet/conformance/oracle"
+	"github.com/nodefit/nodefit/kubelet/conformance/peer"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
 	"github.com/nodefit/nodefit/predicates"
 )
 
 var (
-	version = flag.String("version", newestRelease, "the release to compare with")
-	cases   = flag.Int("cases", 5000, "how many cases to generate")
-	seed    = flag.Uint64("seed", 1, "the seed of the generator")
+	cases = flag.Int("cases", 5000, "how many cases to generate")
+	seed  = flag.Uint64("seed", 1, "the seed of the generator")
 )
 
-const (
-	// attempts is how often upstream may draw another map order to agree with us.
-	attempts    = 500
-	maxFailures = 10
-)
+const maxFailures = 10
 
-func TestChain(t *testing.T) {
-	u := startUpstream(t, *version)
+func TestChain(t *testing.T) { peer.Each(t, compareChain) }
+
+func compareChain(t *testing.T, u *peer.Peer) {
 	t.Run("gates", func(t *testing.T) { compareGates(t, u.Description) })
 
-	g := newGenerator(t, u.Description, *seed)
+	g := &generator{Rand: rand.New(rand.NewPCG(*seed, 0)), release: u.Description}
 	reached, failures := map[string]int{}, 0
 	for i := 0; i < *cases && failures < maxFailures; i++ {
 		s := g.scenario(i)
-		question, decision := s.question(t), s.decide()
-		var theirs oracle.Answer
-		agreed := false
-		for n := 0; n < attempts && !agreed; n++ {
-			var err error
-			theirs, err = u.ask(question)
-			must(t, err)
-			agreed = s.agrees(decision, theirs)
-		}
-		if !agreed {
+		question, decision := s.question(t), s.decide(t)
+		theirs := u.Ask(question, func(a oracle.Answer) bool { return s.agrees(decision, a) })
+		if !s.agrees(decision, theirs) {
 			t.Errorf("case %d of seed %d\nupstream: %+v\nours:     %+v\n%s", i, *seed, theirs, answerOf(decision), decision)
 			if failures++; failures == 1 {
 				text, _ := yaml.Marshal(s)
@@ -62,16 +54,20 @@ func TestChain(t *testing.T) {
 	}
 }
 
-func (s *scenario) decide() lifecycle.Decision {
+func (s *scenario) decide(t *testing.T) lifecycle.Decision {
 	pipeline := lifecycle.New()
 	if s.Facts.Config.CPUManagerPolicy != "" || s.Facts.Config.MemoryManagerPolicy != "" {
 		pipeline = lifecycle.New(lifecycle.Without(predicates.ResourceManagers)) // compared in package managers
 	}
-	state := nodestate.New(s.Node, s.Pods, s.Facts)
-	if s.Resize {
-		return pipeline.Resize(s.Pod, state)
+	var pods []*v1.Pod
+	for _, pod := range s.Pods {
+		pods = append(pods, s.asRead(t, pod))
 	}
-	return pipeline.Admit(s.Pod, state)
+	state := nodestate.New(s.Node, pods, s.Facts)
+	if s.Resize {
+		return pipeline.Resize(s.asRead(t, s.Pod), state)
+	}
+	return pipeline.Admit(s.asRead(t, s.Pod), state)
 }
 
 func answerOf(d lifecycle.Decision) oracle.Answer {
@@ -95,7 +91,10 @@ func (s *scenario) agrees(d lifecycle.Decision, theirs oracle.Answer) bool {
 		return d.Resize == lifecycle.Accepted
 	case theirs.Verdict == oracle.Ignored:
 		return d.Verdict == lifecycle.Unknown
-	case !s.BeyondModel || !slices.ContainsFunc(d.Findings, func(f predicates.Finding) bool { return f.Severity == predicates.Unknown }):
+	case !slices.ContainsFunc(d.Findings, func(f predicates.Finding) bool { return f.Severity == predicates.Unknown }),
+		slices.ContainsFunc(d.Findings, func(f predicates.Finding) bool {
+			return f.Severity == predicates.Unknown && !slices.Contains(s.MayBeOpen, f.Check)
+		}):
 		return false
 	}
 	return d.Verdict == lifecycle.Unknown || d.Verdict == lifecycle.Reject && theirs.Verdict != oracle.Admitted && theirs.Verdict != oracle.Accepted
@@ -123,11 +122,16 @@ func checkReach(t *testing.T, reached map[string]int, d oracle.Description) {
 	t.Logf("%d cases agree with %s: %s", *cases, d.Version, strings.Join(counts, ", "))
 
 	wanted := strings.Fields(`accepted Deferred Infeasible preempts Evicted SysctlForbidden PodOSSelectorNodeLabelDoesNotMatch
-		PodOSNotSupported SupplementalGroupsPolicyNotSupported OutOfpods OutOfcpu OutOfmemory OutOfephemeral-storage
+		PodOSNotSupported OutOfpods OutOfcpu OutOfmemory OutOfephemeral-storage
 		OutOfhugepages-2Mi OutOfexample.com/widget NodeAffinity NodeName NodePorts TaintToleration UnexpectedAdmissionError
-		AppArmor PodLevelResourcesNotSupported`)
-	if _, ok := d.Gates["NodeDeclaredFeatures"]; ok {
-		wanted = append(wanted, "PodFeatureUnsupported")
+		AppArmor`)
+	for reason, releases := range map[string][2]string{
+		"InitContainerRestartPolicyForbidden": {"1.31", "1.32"}, "SupplementalGroupsPolicyNotSupported": {"1.33", "1.99"},
+		"PodLevelResourcesNotSupported": {"1.34", "1.37"}, "PodFeatureUnsupported": {"1.35", "1.99"}, "PerPodPIDLimitNotSupported": {"1.38", "1.99"},
+	} {
+		if within(d, releases[0], releases[1]) {
+			wanted = append(wanted, reason)
+		}
 	}
 	for _, kind := range wanted {
 		if reached[kind] == 0 {
@@ -140,19 +144,39 @@ func checkReach(t *testing.T, reached map[string]int, d oracle.Description) {
 }
 
 func compareGates(t *testing.T, d oracle.Description) {
-	others := []release.Gate{release.ContainerRestartRules, release.PodLevelResourcesFixDefaulting, release.PreventStaticPodAPIReferences}
+	others := []release.Gate{release.ContainerRestartRules, release.PodLevelResourcesFixDefaulting, release.PreventStaticPodAPIReferences, release.WorkloadControlledSwap}
 	for _, gate := range slices.Concat(release.KubeletGates(), others) {
 		theirs, exists := d.Gates[gate.Name]
 		profile := release.For(d.Version, nil)
 		if settable := exists && !theirs.Locked; profile.Settable(gate) != settable {
 			t.Errorf("%s: upstream has settable = %v", gate.Name, settable)
 		}
-		// That gate's rule outlived it.
-		if profile.Enabled(gate) != theirs.Default && (exists || gate.Name != release.PreventStaticPodAPIReferences.Name) {
+		if profile.Has(gate) != exists {
+			t.Errorf("%s: upstream has the gate = %v", gate.Name, exists)
+		}
+		if exists && profile.Enabled(gate) != theirs.Default {
 			t.Errorf("%s: upstream has default = %v", gate.Name, theirs.Default)
 		}
-		if profile.Settable(gate) && release.For(d.Version, map[string]bool{"AllAlpha": true, "AllBeta": false}).Enabled(gate) != theirs.Alpha {
-			t.Errorf("%s: upstream has alpha = %v", gate.Name, theirs.Alpha)
+		if profile.Settable(gate) && release.For(d.Version, map[string]bool{"AllAlpha": true, "AllBeta": false}).Enabled(gate) == theirs.Beta {
+			t.Errorf("%s: upstream has beta = %v", gate.Name, theirs.Beta)
 		}
+	}
+	for name := range d.Gates {
+		if !release.IsGate(name) {
+			t.Errorf("gates.txt lacks %s", name)
+		}
+	}
+}
+
+// within reports whether the release is one of the minors from first to last.
+func within(d oracle.Description, first, last string) bool {
+	minor := d.Version[1:5]
+	return minor >= first && minor <= last
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }

@@ -1,6 +1,8 @@
 package chain
 
 import (
+	"cmp"
+
 	v1 "k8s.io/api/core/v1"
 
 	"github.com/nodefit/nodefit/kubelet/internal/draw"
@@ -42,6 +44,17 @@ func (g *generator) constrain(pod *v1.Pod) {
 	}
 	if draw.Chance(g, 3) {
 		c.VolumeMounts = []v1.VolumeMount{{Name: "scratch", BindMountOptions: []string{"noexec"}}}
+	}
+	if draw.Chance(g, 3) {
+		certificate := &v1.PodCertificateProjection{KeyType: draw.One(g, "ED25519", "MLDSA44", "MLDSA87")}
+		spec.Volumes = append(spec.Volumes, v1.Volume{Name: "identity", VolumeSource: v1.VolumeSource{
+			Projected: &v1.ProjectedVolumeSource{Sources: []v1.VolumeProjection{{PodCertificate: certificate}}},
+		}})
+	}
+	if draw.Chance(g, 3) {
+		spec.Resources = cmp.Or(spec.Resources, &v1.ResourceRequirements{})
+		spec.Resources.Limits = plus(spec.Resources.Limits, list("pids", "1024"))
+		g.s.Facts.CgroupVersion = g.release.CgroupVersion // that handler asks the host
 	}
 }
 

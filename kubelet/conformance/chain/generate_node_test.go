@@ -38,9 +38,11 @@ func (g *generator) node() {
 		v1.Taint{Key: "dedicated", Value: "web", Effect: v1.TaintEffectNoSchedule})
 
 	status := &node.Status
-	status.NodeInfo = v1.NodeSystemInfo{KubeletVersion: g.release.Version, OperatingSystem: "linux", KernelVersion: g.kernel}
+	status.NodeInfo = v1.NodeSystemInfo{KubeletVersion: g.release.Version, OperatingSystem: "linux", KernelVersion: g.release.Kernel}
 	status.Features = draw.One(g, nil, &v1.NodeFeatures{}, &v1.NodeFeatures{SupplementalGroupsPolicy: new(false)}, &v1.NodeFeatures{SupplementalGroupsPolicy: new(true)})
-	status.DeclaredFeatures = draw.Some(g, 40, "RestartAllContainersOnContainerExits", "UserNamespacesHostNetworkSupport", "VolumeBindMountOptions")
+	status.DeclaredFeatures = draw.Some(g, 40, "RestartAllContainersOnContainerExits", "UserNamespacesHostNetworkSupport", "VolumeBindMountOptions", "PerPodPIDLimit", "PodCertificateMLDSA")
+	status.DeclaredFeatures = append(status.DeclaredFeatures, draw.Some(g, 85,
+		"InPlacePodLevelResourcesVerticalScaling", "InPlacePodVerticalScalingInitContainers", "InPlacePodVerticalScalingMemoryBackedVolumes")...)
 	pressured := draw.Chance(g, 10)
 	for _, kind := range []v1.NodeConditionType{v1.NodeMemoryPressure, v1.NodeDiskPressure, v1.NodePIDPressure} {
 		condition := v1.NodeCondition{Type: kind, Status: draw.One(g, v1.ConditionFalse, v1.ConditionUnknown)}

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodefit/nodefit/kubelet/internal/draw"
+	"github.com/nodefit/nodefit/predicates"
 )
 
 // pod returns a Pending pod, with all that counts against other pods.
@@ -109,6 +110,8 @@ func (g *generator) claims(pod *v1.Pod) {
 			Mapping:  draw.Some(g, 70, v1.NodeAllocatableMappedResources{Name: mapped, Quantity: new(g.quantity(mapped))}),
 			Overhead: draw.Some(g, 50, v1.NodeAllocatableOverheadResources{Name: extra, PerPod: draw.One(g, nil, new(g.quantity(extra))), PerContainer: draw.One(g, nil, new(g.quantity(extra)))}),
 		})
-		g.s.BeyondModel = g.s.BeyondModel || g.release.Version == olderReleases["1.36"] && g.on("DRANodeAllocatableResources")
+		if within(g.release, "1.36", "1.36") && g.on("DRANodeAllocatableResources") {
+			g.s.MayBeOpen = append(g.s.MayBeOpen, predicates.Resources.Name())
+		}
 	}
 }

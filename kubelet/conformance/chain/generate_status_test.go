@@ -21,6 +21,11 @@ func (g *generator) running(allocated *v1.Pod, resizing bool) *v1.Pod {
 	pod.Status.QOSClass = qos.ComputePodQOS(pod)
 	pod.Status.InitContainerStatuses = g.containerStatuses(pod.Spec.InitContainers)
 	pod.Status.ContainerStatuses = g.containerStatuses(pod.Spec.Containers)
+	if draw.Chance(g, 4) {
+		removed := v1.ContainerStatus{Name: "removed", AllocatedResources: g.amounts(80, 0), State: v1.ContainerState{Running: draw.One(g, nil, &v1.ContainerStateRunning{})}}
+		statuses := draw.One(g, &pod.Status.ContainerStatuses, &pod.Status.InitContainerStatuses)
+		*statuses = append(*statuses, removed)
+	}
 	if g.on("InPlacePodLevelResourcesVerticalScaling") || draw.Chance(g, 20) {
 		total := resourcehelper.PodRequests(pod.DeepCopy(), resourcehelper.PodResourcesOptions{})
 		if len(total) > 0 {
@@ -33,6 +38,13 @@ func (g *generator) running(allocated *v1.Pod, resizing bool) *v1.Pod {
 		g.resize(pod, false)
 		// With no condition, the kubelet has yet to see the resize.
 		pod.Status.Conditions = draw.Some(g, 80, v1.PodCondition{Type: v1.PodResizePending, Status: v1.ConditionTrue, Reason: draw.One(g, v1.PodReasonDeferred, v1.PodReasonInfeasible)})
+		if within(g.release, "1.31", "1.32") {
+			pod.Status.Resize = "Proposed"
+			for _, condition := range pod.Status.Conditions {
+				pod.Status.Resize = v1.PodResizeStatus(condition.Reason)
+			}
+			pod.Status.Conditions = nil
+		}
 	}
 	return pod
 }
@@ -67,7 +79,7 @@ func (g *generator) actuated(allocated v1.ResourceRequirements) *v1.ResourceRequ
 // resizable returns the containers that the kubelet keeps an allocation for, or all.
 func (g *generator) resizable(pod *v1.Pod, all bool) (containers []*v1.Container) {
 	for i := range pod.Spec.InitContainers {
-		if c := &pod.Spec.InitContainers[i]; all || c.RestartPolicy != nil || g.on("InPlacePodVerticalScalingInitContainers") {
+		if c := &pod.Spec.InitContainers[i]; all || c.RestartPolicy != nil && within(g.release, "1.33", "1.99") || g.on("InPlacePodVerticalScalingInitContainers") {
 			containers = append(containers, c)
 		}
 	}

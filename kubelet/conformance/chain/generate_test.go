@@ -3,9 +3,7 @@ package chain
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -13,9 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nodefit/nodefit/internal/release"
-	"github.com/nodefit/nodefit/kubelet/conformance/chain/oracle"
+	"github.com/nodefit/nodefit/kubelet/conformance/oracle"
 	"github.com/nodefit/nodefit/kubelet/internal/draw"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/predicates"
 )
 
 // scenario is one case. Pods are the API's objects, and Allocated holds each as
@@ -28,9 +27,11 @@ type scenario struct {
 	Unreserved      v1.ResourceList
 
 	Resize, Unchanged bool
-	// BeyondModel marks an amount that overflows, or claims in a form that only
-	// 1.36 can hold.
-	BeyondModel bool
+	// Later holds, by pod, a JSON patch that sets fields which only a later API has.
+	Later map[types.UID][]patchStep
+	// MayBeOpen names the checks that read such a field, an amount that overflows,
+	// or claims in a form that only 1.36 can hold.
+	MayBeOpen []string
 }
 
 // casesPerGateSet spreads the cost of setting upstream's gates.
@@ -39,18 +40,9 @@ const casesPerGateSet = 20
 type generator struct {
 	*rand.Rand
 	release oracle.Description
-	kernel  string
 	gates   map[string]bool
 	// s is the scenario in the making.
 	s *scenario
-}
-
-func newGenerator(t *testing.T, d oracle.Description, seed uint64) *generator {
-	kernel, err := os.ReadFile("/proc/sys/kernel/osrelease")
-	if err != nil {
-		t.Skipf("upstream's handlers answer for a Linux node only on Linux: %v", err)
-	}
-	return &generator{Rand: rand.New(rand.NewPCG(seed, 0)), release: d, kernel: strings.TrimSpace(string(kernel))}
 }
 
 func (g *generator) scenario(index int) *scenario {
@@ -68,10 +60,13 @@ func (g *generator) scenario(index int) *scenario {
 	}
 	s.Pod = g.pod("subject")
 	g.constrain(s.Pod)
+	g.laterFields()
 	if !s.Resize {
 		if draw.Chance(g, 1) {
 			s.Pod.Spec.Containers[0].Resources.Requests = list("memory", draw.One(g, "9223372036854775807", "10E", "1e30"))
-			s.BeyondModel = true
+			if within(g.release, "1.31", "1.37") {
+				s.MayBeOpen = append(s.MayBeOpen, predicates.Resources.Name())
+			}
 		}
 		return s
 	}
@@ -94,6 +89,9 @@ func (g *generator) settle(allocated, current *v1.Pod) {
 	record := nodestate.Allocation{Containers: map[string]v1.ResourceRequirements{}}
 	for _, c := range g.resizable(allocated, false) {
 		record.Containers[c.Name] = c.Resources
+		if within(g.release, "1.31", "1.31") {
+			record.Containers[c.Name] = v1.ResourceRequirements{Requests: c.Resources.Requests}
+		}
 	}
 	if g.on("InPlacePodLevelResourcesVerticalScaling") {
 		record.PodLevel = allocated.Spec.Resources
@@ -105,17 +103,24 @@ func (g *generator) on(gate string) bool {
 	if on, set := g.gates[gate]; set {
 		return on
 	}
-	return g.release.Gates[gate].Default
+	theirs, exists := g.release.Gates[gate]
+	return theirs.Default || !exists && gate == "InPlacePodVerticalScaling" // 1.38 has removed it
 }
 
 // drawGates flips gates, turns off those that then lack one they need, and
 // reports whether a kubelet would start with the result.
 func (g *generator) drawGates() bool {
 	g.gates = map[string]bool{}
-	for _, gate := range draw.Some(g, draw.One(g, 0, 15, 40), release.KubeletGates()...) {
-		if theirs, exists := g.release.Gates[gate.Name]; exists && !theirs.Locked {
-			g.gates[gate.Name] = !theirs.Default
-		}
+	// A gate that another release gains must not change this one's recorded draws.
+	settable := slices.DeleteFunc(release.KubeletGateNames(), func(name string) bool {
+		theirs, exists := g.release.Gates[name]
+		return !exists || theirs.Locked
+	})
+	for _, name := range draw.Some(g, draw.One(g, 0, 15, 40), settable...) {
+		g.gates[name] = !g.release.Gates[name].Default
+	}
+	if within(g.release, "1.31", "1.32") && draw.Chance(g, 40) {
+		g.gates["InPlacePodVerticalScaling"] = true // or hardly a resize would be judged
 	}
 	for settled := false; !settled; {
 		settled = true
@@ -132,14 +137,12 @@ func (g *generator) drawGates() bool {
 }
 
 func (s *scenario) question(t *testing.T) oracle.Question {
-	encode := func(object interface{ Marshal() ([]byte, error) }) []byte {
-		data, err := object.Marshal()
-		must(t, err)
-		return data
-	}
+	node, err := s.Node.Marshal()
+	must(t, err)
+	encode := func(pod *v1.Pod) []byte { return s.encode(t, pod) }
 	config := s.Facts.Config
 	q := oracle.Question{
-		Gates: s.Facts.FeatureGates, Node: encode(s.Node), Pod: encode(s.Pod),
+		Gates: s.Facts.FeatureGates, Node: node, Pod: encode(s.Pod),
 		AllowedUnsafeSysctls: config.AllowedUnsafeSysctls, CPUManagerPolicy: config.CPUManagerPolicy, MemoryManagerPolicy: config.MemoryManagerPolicy,
 		CgroupVersion: s.Facts.CgroupVersion, AppArmor: *s.Facts.AppArmor,
 		UnreservedMilliCPU: s.Unreserved.Cpu().MilliValue(), UnreservedMemory: s.Unreserved.Memory().Value(),
@@ -159,7 +162,7 @@ func (g *generator) facts() nodestate.Facts {
 		KubeReserved:         list("cpu", "100m", "memory", "256Mi"),
 		SystemReserved:       list("cpu", "400m", "memory", "768Mi"),
 	}
-	if g.release.Version >= "v1.37" {
+	if within(g.release, "1.37", "1.99") {
 		config.AllowedUnsafeSysctls = append(config.AllowedUnsafeSysctls, draw.Some(g, 40, "user.*", "kernel.domainname")...)
 	}
 	if g.s.Resize {

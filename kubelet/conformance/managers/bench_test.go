@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/kubelet/conformance/oracle"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -41,8 +42,16 @@ func benchOurs(b *testing.B, n node, req numa.Request) {
 }
 
 func benchUpstream(b *testing.B, n node, req numa.Request) {
-	kubelet := newUpstream(b, n)
-	defer kubelet.close(b)
+	var stock oracle.Managers
+	kubelet := &upstream{t: b, node: n, step: func(step oracle.Step) oracle.Outcome {
+		outcome, err := stock.Do(step)
+		must(b, err)
+		return outcome
+	}}
+	if failure := kubelet.start(); failure != "" {
+		b.Fatal(failure)
+	}
+	defer kubelet.stop()
 	b.ReportAllocs()
 	for b.Loop() {
 		if result := kubelet.admit(req); !result.Admit {

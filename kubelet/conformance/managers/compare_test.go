@@ -10,14 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"k8s.io/kubernetes/pkg/kubelet/lifecycle"
-
 	"github.com/nodefit/nodefit/internal/numa"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
 // compare checks one of our answers. Only devices may leave it open, and they alone may blur the placement.
-func (s *sequence) compare(how string, req numa.Request, got numa.Result, want lifecycle.PodAdmitResult, sameDevices bool) {
+func (s *sequence) compare(how string, req numa.Request, got numa.Result, want verdict, sameDevices bool) {
 	s.t.Helper()
 	fail := func(format string, args ...any) {
 		s.t.Helper()
@@ -42,8 +40,10 @@ func (s *sequence) compare(how string, req numa.Request, got numa.Result, want l
 	case got.PlacementVaries && !hasDevices:
 		fail("the placement varies without devices")
 	case !req.Resize && !got.PlacementVaries && sameDevices:
-		held := slices.DeleteFunc(slices.Clone(got.State.Assignments), func(a nodestate.Assignment) bool { return a.Pod != req.Pod.UID })
-		if ours, theirs := s.placement(held), s.placement(s.kubelet.holdings(req.Pod)); ours != theirs {
+		held := func(state numa.State) []nodestate.Assignment {
+			return slices.DeleteFunc(slices.Clone(state.Assignments), func(a nodestate.Assignment) bool { return a.Pod != req.Pod.UID })
+		}
+		if ours, theirs := s.placement(held(got.State)), s.placement(held(s.kubelet.state())); ours != theirs {
 			fail("placed\n%sbut the kubelet\n%s", ours, theirs)
 		}
 		if ours, theirs := accounts(got.State), accounts(s.kubelet.state()); ours != theirs {
@@ -105,7 +105,7 @@ var numbers = regexp.MustCompile(`[0-9]+`)
 
 func newTally() *tally { return &tally{outcomes: map[string]int{}, open: map[string]int{}} }
 
-func (t *tally) add(want lifecycle.PodAdmitResult, got numa.Result) {
+func (t *tally) add(want verdict, got numa.Result) {
 	t.steps++
 	if len(got.Placements) > 0 {
 		t.placed++

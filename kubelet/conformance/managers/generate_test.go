@@ -4,6 +4,7 @@ package managers
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"strconv"
 
@@ -14,6 +15,7 @@ import (
 	"k8s.io/utils/cpuset"
 
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/kubelet/conformance/peer"
 	"github.com/nodefit/nodefit/kubelet/internal/draw"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -35,7 +37,10 @@ type node struct {
 	alwaysPages bool
 }
 
-type generator struct{ *rand.Rand }
+type generator struct {
+	*rand.Rand
+	peer *peer.Peer
+}
 
 func (g generator) node(numaNodes int) node {
 	n := node{machine: g.machine(numaNodes), pages: draw.One(g, nil, []v1.ResourceName{smallPages}, []v1.ResourceName{smallPages, largePages})}
@@ -117,6 +122,8 @@ func (g generator) staticCPUs(n *node) {
 		"strict-cpu-reservation": strconv.FormatBool(draw.Chance(g, 20)),
 		draw.One(g, "distribute-cpus-across-numa", "prefer-align-cpus-by-uncorecache"): strconv.FormatBool(draw.Chance(g, 55)),
 	}
+	// A release that lacks an option refuses to start even if it is false.
+	maps.DeleteFunc(p.CPUOptions, func(_, value string) bool { return value == "false" })
 	count := 1 + g.IntN(min(3, len(n.machine.CPUs)-1))
 	if draw.Chance(g, 50) {
 		p.ReservedCPUCount = count

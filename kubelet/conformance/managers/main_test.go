@@ -12,8 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/go-logr/logr"
-	"k8s.io/klog/v2"
+	"github.com/nodefit/nodefit/kubelet/conformance/oracle"
 )
 
 var (
@@ -32,7 +31,6 @@ const (
 var errShared = errors.New("not in a private mount namespace")
 
 func TestMain(m *testing.M) {
-	klog.SetLogger(logr.Discard())
 	mounts, err := os.Readlink("/proc/self/ns/mnt")
 	switch outer := os.Getenv(outerMounts); {
 	case err != nil:
@@ -77,17 +75,7 @@ func hideKubeletDir() error {
 	if err := syscall.Mount("tmpfs", target, "tmpfs", 0, ""); err != nil {
 		return fmt.Errorf("cannot mount over %s: %w", target, err)
 	}
-	return os.MkdirAll(kubeletDir, 0o700)
-}
-
-// stateDir returns an empty folder for checkpoints, in memory where possible: the managers sync them at every change.
-func stateDir(t testing.TB) string {
-	if errShared != nil {
-		return t.TempDir()
-	}
-	dir, err := os.MkdirTemp(kubeletDir, "state")
-	must(t, err)
-	return dir
+	return errors.Join(os.MkdirAll(kubeletDir, 0o700), os.Setenv(oracle.PrivateRoot, kubeletDir))
 }
 
 func must(t testing.TB, err error) {

@@ -3,15 +3,19 @@
 package managers
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/kubernetes/pkg/apis/core/v1/helper/qos"
 
+	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/internal/managers"
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/kubelet/conformance/oracle"
 	"github.com/nodefit/nodefit/kubelet/internal/draw"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -29,19 +33,19 @@ type sequence struct {
 }
 
 func runSequence(t *testing.T, g generator, n node, admissions int, tally *tally) {
-	ours, err := numa.New(&n.machine, n.policies, numa.Behaviours{})
-	if err != nil {
-		kubelet := &upstream{node: n, dir: stateDir(t), kubeletPods: &kubeletPods{}}
-		defer kubelet.close(t)
-		if kubelet.start(nil) == nil {
-			t.Fatalf("the kubelet starts with %+v, which we refuse: %v", n, err)
-		}
+	profile := release.For(g.peer.Version, alphaOptions)
+	ours, err := numa.New(&n.machine, n.policies, managers.Behaviours(profile))
+	err = cmp.Or(err, managers.CheckOptions(n.policies, profile))
+	kubelet := &upstream{t: t, node: n, step: g.peer.Step}
+	defer kubelet.stop()
+	if failure := kubelet.start(); (err == nil) != (failure == "") {
+		t.Fatalf("we say %v of %+v, and the kubelet %q", err, n, failure)
+	} else if err != nil {
 		return
 	}
-	s := &sequence{t: t, generator: g, kubelet: newUpstream(t, n), ours: ours, carried: numa.State{Devices: n.pools}, tally: tally}
-	defer s.kubelet.close(t)
+	s := &sequence{t: t, generator: g, kubelet: kubelet, ours: ours, carried: numa.State{Devices: n.pools}, tally: tally}
 	for i := range n.pools {
-		s.kubelet.runPlugin(t, &n.pools[i], draw.Chance(g, 50))
+		s.kubelet.runPlugin(&n.pools[i], draw.Chance(g, 50))
 	}
 	for end := tally.steps + admissions; tally.steps < end; {
 		if !s.step() {
@@ -52,7 +56,7 @@ func runSequence(t *testing.T, g generator, n node, admissions int, tally *tally
 
 // step reports whether the kubelet is still up.
 func (s *sequence) step() bool {
-	pods := s.kubelet.active()
+	pods := s.kubelet.pods
 	switch roll := s.IntN(100); {
 	case len(pods) == 0 || roll < 58:
 		s.admit(numa.Request{Pod: s.pod(fmt.Sprint("pod", len(s.history)), s.kubelet.node)})
@@ -75,8 +79,8 @@ func (s *sequence) note(format string, args ...any) {
 }
 
 func (s *sequence) admit(req numa.Request) {
-	req.QOS = qos.GetPodQOS(req.Pod)
-	s.note("admit %s (resize %t, running %v): %s", req.Pod.Name, req.Resize, req.Running, describe(req.Pod))
+	req.QOS = footprint.QOS(req.Pod, release.For(s.peer.Version, nil))
+	s.note("admit %s (%s, resize %t, running %v): %s", req.Pod.Name, req.QOS, req.Resize, req.Running, describe(req.Pod))
 	observed := s.kubelet.state()
 	fresh, carried := s.ours.Admit(observed, req), s.ours.Admit(s.carried, req)
 	if u := fresh.Undetermined; u != nil && u.Cause == numa.CauseKubeletFault {
@@ -96,7 +100,7 @@ func (s *sequence) admit(req numa.Request) {
 	if !want.Admit && !req.Resize {
 		s.kubelet.remove(req.Pod)
 		s.carried = s.carried.Without(func(a nodestate.Assignment) bool {
-			return a.Pod != req.Pod.UID && slices.ContainsFunc(s.kubelet.removed, func(p *v1.Pod) bool { return p.UID == a.Pod })
+			return a.Pod != req.Pod.UID && s.kubelet.removed.Has(a.Pod)
 		})
 	}
 	if carried.Undetermined != nil {
@@ -133,7 +137,7 @@ func (s *sequence) remove(pod *v1.Pod) {
 // startContainers makes the memory manager release what init containers still hold.
 func (s *sequence) startContainers(pod *v1.Pod) {
 	s.note("start %s", pod.Name)
-	s.kubelet.memory.AddContainer(quiet, pod, &pod.Spec.Containers[0], pod.Name)
+	s.kubelet.do(oracle.Step{StartContainers: pod.UID})
 	s.carried = s.carried.Started(pod)
 }
 
@@ -156,8 +160,7 @@ func (s *sequence) restart(pods []*v1.Pod) bool {
 			}
 		}
 	}
-	s.kubelet.syncing.Store(true)
-	if err := s.kubelet.start(running); err != nil {
+	if s.kubelet.do(oracle.Step{Restart: &running}); s.kubelet.last.Failure != "" {
 		// The CPU and memory managers can write checkpoints that they then refuse to read.
 		s.tally.outcomes["the kubelet could not restart"]++
 		return false
@@ -176,10 +179,9 @@ func (s *sequence) restart(pods []*v1.Pod) bool {
 		}
 		s.admit(numa.Request{Pod: pod, Running: running[pod.UID]})
 	}
-	s.kubelet.syncing.Store(false)
-	s.kubelet.collect()
+	s.kubelet.do(oracle.Step{Synced: true})
 	for i := range pools {
-		s.kubelet.runPlugin(s.t, &pools[i], draw.Chance(s, 50))
+		s.kubelet.runPlugin(&pools[i], draw.Chance(s, 50))
 	}
 	s.carried = s.kubelet.state()
 	return true
@@ -191,14 +193,14 @@ func (s *sequence) disturbPlugin(pool *numa.DevicePool) {
 	} else {
 		d := &pool.Devices[s.IntN(len(pool.Devices))]
 		d.Unhealthy = !d.Unhealthy
-		s.kubelet.runPlugin(s.t, pool, draw.Chance(s, 50))
+		s.kubelet.runPlugin(pool, draw.Chance(s, 50))
 	}
 	s.note("plugin now %+v", *pool)
 	s.carried = s.kubelet.state()
 }
 
 func describe(pod *v1.Pod) string {
-	text := fmt.Sprint(qos.GetPodQOS(pod), " pod-level=", pod.Spec.Resources != nil)
+	text := fmt.Sprint("pod-level=", pod.Spec.Resources != nil)
 	for _, c := range containers(pod) {
 		text += fmt.Sprintf("\n    %s sidecar=%t", c.Name, c.RestartPolicy != nil)
 		for name, quantity := range c.Resources.Requests {

@@ -9,27 +9,29 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 	kubelet "k8s.io/kubernetes/pkg/kubelet/lifecycle"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"github.com/nodefit/nodefit/kubelet/internal/metrics"
+	"github.com/nodefit/nodefit/kubelet/internal/upstream"
 	"github.com/nodefit/nodefit/lifecycle"
 )
 
 // Collaborators are what the kubelet gives to its predicate handler.
 type Collaborators struct {
-	// GetNode returns the kubelet's copy of the Node, or else asks the API server.
-	GetNode func(ctx context.Context, useCache bool) (*v1.Node, error)
+	GetNode upstream.NodeGetter
 	// Preemption kills pods to make room for a critical one.
-	Preemption kubelet.AdmissionFailureHandler
-	// AdjustAllocatable raises allocatable to cover the devices in use.
-	AdjustAllocatable func(*framework.NodeInfo, *kubelet.PodAdmitAttributes) error
+	Preemption        kubelet.AdmissionFailureHandler
+	AdjustAllocatable upstream.Adjuster
 	// WasAdmitted reports whether an earlier kubelet on the node admitted the
 	// pod. The stock handler has no such collaborator.
 	WasAdmitted func(*v1.Pod) bool
 }
 
 func (c Collaborators) stockHandler() kubelet.PodAdmitHandler {
-	return kubelet.NewPredicateAdmitHandler(c.GetNode, c.Preemption, c.AdjustAllocatable)
+	return upstream.StockPredicate(c.GetNode, c.Preemption, c.AdjustAllocatable)
+}
+
+func (c Collaborators) askStock(ctx context.Context, attrs *upstream.Attributes) upstream.Result {
+	return upstream.Admit(ctx, c.stockHandler(), attrs)
 }
 
 // Options configure a handler.
@@ -50,9 +52,9 @@ func New(c Collaborators, options Options) kubelet.PodAdmitHandler {
 	metrics.Register()
 	if options.Mode == Shadow {
 		// The stock handler has no such check to compare with, so it only warns.
-		return &shadow{kubelet: c, engine: newEngine(false, options.Pipeline)}
+		return upstream.Handler(shadow{kubelet: c, engine: newEngine(false, options.Pipeline)}.admit)
 	}
-	return &enforcer{kubelet: c, engine: newEngine(options.EnforceWorkloadCapacity, options.Pipeline)}
+	return upstream.Handler(enforcer{kubelet: c, engine: newEngine(options.EnforceWorkloadCapacity, options.Pipeline)}.admit)
 }
 
 // try assesses a pod. It reports false after a panic or an unknown verdict.

@@ -7,6 +7,7 @@ import (
 
 	kubelet "k8s.io/kubernetes/pkg/kubelet/lifecycle"
 
+	"github.com/nodefit/nodefit/kubelet/internal/upstream"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
 	"github.com/nodefit/nodefit/predicates"
@@ -52,7 +53,7 @@ func (a assessment) overlooksCapacity() bool {
 	return slices.ContainsFunc(a.Findings, func(f predicates.Finding) bool { return f.Check == capacityCheck && f.Severity == predicates.Warning })
 }
 
-// settle offers the failures to preemption, and reports the first that remains.
+// settle offers the failures to preemption, and reports one that remains.
 func (a assessment) settle(ctx context.Context, attrs *kubelet.PodAdmitAttributes, preemption kubelet.AdmissionFailureHandler, log stockLog) kubelet.PodAdmitResult {
 	if a.refusal != nil {
 		log.refusedEarly(attrs.Pod, a.refusal)
@@ -61,7 +62,7 @@ func (a assessment) settle(ctx context.Context, attrs *kubelet.PodAdmitAttribute
 	if len(a.failures) == 0 {
 		return kubelet.PodAdmitResult{Admit: true}
 	}
-	remaining, err := preemption.HandleAdmissionFailure(ctx, attrs.Pod, a.failures, attrs.Operation)
+	remaining, err := upstream.Preempt(ctx, preemption, attrs, a.failures)
 	if err != nil {
 		log.preemptionFailed(attrs.Pod, err)
 		return *rejection(kubelet.UnexpectedAdmissionError, "Unexpected error while attempting to recover from admission failure: "+err.Error())
@@ -70,6 +71,11 @@ func (a assessment) settle(ctx context.Context, attrs *kubelet.PodAdmitAttribute
 		return kubelet.PodAdmitResult{Admit: true}
 	}
 	result := rejectionFor(remaining[0])
+	for _, failure := range remaining[1:] {
+		if other := rejectionFor(failure); upstream.Outranks(*other, *result) {
+			result = other
+		}
+	}
 	log.didNotFit(attrs.Pod, result)
 	return *result
 }
@@ -86,5 +92,5 @@ func rejectionFor(failure kubelet.PredicateFailureReason) *kubelet.PodAdmitResul
 }
 
 func rejection(reason, message string) *kubelet.PodAdmitResult {
-	return &kubelet.PodAdmitResult{Reason: reason, Message: message}
+	return new(upstream.Rejection(reason, message))
 }

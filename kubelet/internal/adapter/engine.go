@@ -10,6 +10,7 @@ import (
 	kubelet "k8s.io/kubernetes/pkg/kubelet/lifecycle"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/kubelet/internal/upstream"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/nodestate"
 )
@@ -102,14 +103,14 @@ func (a *admission) freshNode(ctx context.Context) *v1.Node {
 // isReadmission reports whether a refusal would end a pod that the node had
 // taken on. A status can show that it would, but lags too far to show otherwise.
 func (a *admission) isReadmission() bool {
-	return a.attrs.Operation != kubelet.ResizeOperation && (footprint.HasStarted(a.attrs.Pod) || a.kubelet.WasAdmitted(a.attrs.Pod))
+	return !upstream.IsResize(a.attrs) && (footprint.HasStarted(a.attrs.Pod) || a.kubelet.WasAdmitted(a.attrs.Pod))
 }
 
 // currentNode asks the API server, since the scheduler may have seen workload
 // capacity before the kubelet's cache did, and a rejection is for good. It
 // returns nil where the pod is not to be refused for that capacity.
 func (a *admission) currentNode(ctx context.Context, cached *v1.Node) *v1.Node {
-	if a.attrs.Operation == kubelet.ResizeOperation || isMadeUp(cached) {
+	if upstream.IsResize(a.attrs) || isMadeUp(cached) {
 		return nil
 	}
 	current, err := a.kubelet.GetNode(ctx, false)

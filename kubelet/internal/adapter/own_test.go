@@ -74,9 +74,9 @@ func TestStockChecksStillEndAnAdmittedPod(t *testing.T) {
 
 func TestStockHasTheLastWordOnAnAdmittedPod(t *testing.T) {
 	w := worldWith(admittedBefore)
-	mistaken := New(w.collaborators(&effects{}), Options{Mode: Enforce}).(*enforcer)
+	mistaken := enforcer{w.collaborators(&effects{}), newEngine(false, nil)}
 	mistaken.engine.predicate = lifecycle.NewPredicate(replacing(predicates.Taints, refuses)...)
-	if result := mistaken.Admit(quiet(t), w.attrs()); !result.Admit {
+	if result := mistaken.admit(quiet(t), w.attrs()); !result.Admit {
 		t.Errorf("%+v", result)
 	}
 }

@@ -2,13 +2,11 @@ package adapter
 
 import (
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apiserver/pkg/util/feature"
-	"k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/klog/v2"
-	"k8s.io/kubernetes/pkg/features"
 	kubelet "k8s.io/kubernetes/pkg/kubelet/lifecycle"
 
 	"github.com/nodefit/nodefit/internal/footprint"
+	"github.com/nodefit/nodefit/kubelet/internal/upstream"
 )
 
 // stockLog writes the stock handler's log lines, with their keys and verbosity,
@@ -22,11 +20,9 @@ func (l stockLog) fetchFailed(err error) {
 	l.logger.Error(err, "Failed to synchronously fetch node info")
 }
 
-// incomparableTaints has upstream's matcher log the values that Lt and Gt cannot parse.
 func (l stockLog) incomparableTaints(pod *v1.Pod, node *v1.Node) {
-	if len(node.Spec.Taints) > 0 && !footprint.IsStatic(pod) && feature.DefaultFeatureGate.Enabled(features.TaintTolerationComparisonOperators) {
-		evicts := func(taint *v1.Taint) bool { return taint.Effect == v1.TaintEffectNoExecute }
-		corev1.FindMatchingUntoleratedTaint(l.logger, node.Spec.Taints, pod.Spec.Tolerations, evicts, true)
+	if len(node.Spec.Taints) > 0 && !footprint.IsStatic(pod) {
+		upstream.LogIncomparableTaints(l.logger, pod, node)
 	}
 }
 

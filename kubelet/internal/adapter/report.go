@@ -7,6 +7,7 @@ import (
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/words"
 	"github.com/nodefit/nodefit/kubelet/internal/metrics"
+	"github.com/nodefit/nodefit/kubelet/internal/upstream"
 	"github.com/nodefit/nodefit/lifecycle"
 	"github.com/nodefit/nodefit/predicates"
 )
@@ -19,7 +20,7 @@ func report(logger klog.Logger, mode Mode, attrs *kubelet.PodAdmitAttributes, fo
 	defer metrics.Recover(logger, attrs.Pod)
 	if !result.Admit {
 		count(mode, attrs, lifecycle.Reject)
-		logger.Info("nodefit rejects pod", "pod", klog.KObj(attrs.Pod), "podUID", attrs.Pod.UID, "mode", mode, "operation", attrs.Operation,
+		logger.Info("nodefit rejects pod", "pod", klog.KObj(attrs.Pod), "podUID", attrs.Pod.UID, "mode", mode, "operation", upstream.Operation(attrs),
 			"reason", result.Reason, "message", result.Message, "findings", describe(found.Findings), "holders", largestHolders(found))
 		return
 	}
@@ -38,7 +39,7 @@ func reportUnknown(logger klog.Logger, mode Mode, attrs *kubelet.PodAdmitAttribu
 }
 
 func count(mode Mode, attrs *kubelet.PodAdmitAttributes, verdict lifecycle.Verdict) {
-	metrics.Decisions.WithLabelValues(string(mode), string(attrs.Operation), string(verdict)).Inc()
+	metrics.Decisions.WithLabelValues(string(mode), upstream.Operation(attrs), string(verdict)).Inc()
 }
 
 func describe(findings []predicates.Finding) []string {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/kubelet/internal/metrics"
+	"github.com/nodefit/nodefit/kubelet/internal/upstream"
 )
 
 // shadow lets the stock handler decide, then runs nodefit on a replay of what
@@ -19,14 +20,14 @@ type shadow struct {
 	engine  *engine
 }
 
-func (s *shadow) Admit(ctx context.Context, attrs *kubelet.PodAdmitAttributes) kubelet.PodAdmitResult {
+func (s shadow) admit(ctx context.Context, attrs *kubelet.PodAdmitAttributes) kubelet.PodAdmitResult {
 	var heard tape
-	stock := heard.record(s.kubelet).stockHandler().Admit(ctx, attrs)
+	stock := heard.record(s.kubelet, attrs).askStock(ctx, attrs)
 	s.compare(ctx, attrs, &heard, stock)
 	return stock
 }
 
-func (s *shadow) compare(ctx context.Context, attrs *kubelet.PodAdmitAttributes, heard *tape, stock kubelet.PodAdmitResult) {
+func (s shadow) compare(ctx context.Context, attrs *kubelet.PodAdmitAttributes, heard *tape, stock kubelet.PodAdmitResult) {
 	logger := klog.FromContext(ctx)
 	defer metrics.Recover(logger, attrs.Pod)
 	replay := heard.replay()
@@ -42,12 +43,12 @@ func (s *shadow) compare(ctx context.Context, attrs *kubelet.PodAdmitAttributes,
 
 	// Beside the results, compare all failures: they choose a critical pod's victims.
 	ourFailures, stockFailures := canonical(found.failures), canonical(heard.failures)
-	if found.refusal != nil {
+	if found.refusal != nil || !heard.offered && !stock.Admit && stock == ours {
 		ourFailures = nil
 	}
 	if ours != stock || !slices.Equal(ourFailures, stockFailures) {
 		metrics.Disagreements.Inc()
-		logger.Error(nil, "nodefit disagrees with the stock handler", "pod", klog.KObj(attrs.Pod), "podUID", attrs.Pod.UID, "operation", attrs.Operation,
+		logger.Error(nil, "nodefit disagrees with the stock handler", "pod", klog.KObj(attrs.Pod), "podUID", attrs.Pod.UID, "operation", upstream.Operation(attrs),
 			"stock", stock, "nodefit", ours, "stockFailures", stockFailures, "nodefitFailures", ourFailures, "findings", describe(found.Findings))
 	}
 }

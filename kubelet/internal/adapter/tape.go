@@ -8,6 +8,8 @@ import (
 	v1 "k8s.io/api/core/v1"
 	kubelet "k8s.io/kubernetes/pkg/kubelet/lifecycle"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"github.com/nodefit/nodefit/kubelet/internal/upstream"
 )
 
 // tape holds the collaborators' answers in one admission. Its replay reaches
@@ -20,6 +22,8 @@ type tape struct {
 
 	failures, remaining []kubelet.PredicateFailureReason
 	preemptErr          error
+	// offered is false in a dry run, where the stock handler tells preemption of no failures.
+	offered bool
 }
 
 type nodeAnswer struct {
@@ -29,12 +33,6 @@ type nodeAnswer struct {
 
 var errNotFetched = errors.New("the stock handler did not fetch it")
 
-type preemptFunc func(context.Context, *v1.Pod, []kubelet.PredicateFailureReason, kubelet.Operation) ([]kubelet.PredicateFailureReason, error)
-
-func (f preemptFunc) HandleAdmissionFailure(ctx context.Context, pod *v1.Pod, failures []kubelet.PredicateFailureReason, op kubelet.Operation) ([]kubelet.PredicateFailureReason, error) {
-	return f(ctx, pod, failures, op)
-}
-
 func (t *tape) answer(useCache bool) *nodeAnswer {
 	if useCache {
 		return &t.cached
@@ -43,7 +41,7 @@ func (t *tape) answer(useCache bool) *nodeAnswer {
 }
 
 // record returns collaborators that pass each call on to c and note the answer.
-func (t *tape) record(c Collaborators) Collaborators {
+func (t *tape) record(c Collaborators, attrs *upstream.Attributes) Collaborators {
 	t.fresh.err = errNotFetched
 	return Collaborators{
 		GetNode: func(ctx context.Context, useCache bool) (*v1.Node, error) {
@@ -56,9 +54,9 @@ func (t *tape) record(c Collaborators) Collaborators {
 			t.allocatable = info.Allocatable
 			return t.adjustErr
 		},
-		Preemption: preemptFunc(func(ctx context.Context, pod *v1.Pod, failures []kubelet.PredicateFailureReason, op kubelet.Operation) ([]kubelet.PredicateFailureReason, error) {
-			t.failures = failures
-			t.remaining, t.preemptErr = c.Preemption.HandleAdmissionFailure(ctx, pod, failures, op)
+		Preemption: upstream.Preemption(func(ctx context.Context, failures upstream.Failures) (upstream.Failures, error) {
+			t.failures, t.offered = failures, true
+			t.remaining, t.preemptErr = upstream.Preempt(ctx, c.Preemption, attrs, failures)
 			return t.remaining, t.preemptErr
 		}),
 	}
@@ -78,7 +76,7 @@ func (t *tape) replay() Collaborators {
 			}
 			return t.adjustErr
 		},
-		Preemption: preemptFunc(func(_ context.Context, _ *v1.Pod, failures []kubelet.PredicateFailureReason, _ kubelet.Operation) ([]kubelet.PredicateFailureReason, error) {
+		Preemption: upstream.Preemption(func(_ context.Context, failures upstream.Failures) (upstream.Failures, error) {
 			if !slices.Equal(canonical(failures), canonical(t.failures)) {
 				return failures, nil
 			}

@@ -9,7 +9,6 @@ import (
 
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/klog/v2"
 	podresources "k8s.io/kubelet/pkg/apis/podresources/v1"
 	"k8s.io/kubernetes/pkg/kubelet/cm/devicemanager/checkpoint"
 
@@ -21,24 +20,24 @@ import (
 // Managers is the part of the container manager that tells, from memory, what
 // the CPU, memory and device managers have given out.
 type Managers interface {
-	GetCPUs(*v1.Pod, *v1.Container) []int64
-	GetMemory(klog.Logger, *v1.Pod, *v1.Container) []*podresources.ContainerMemory
+	Pinned(*v1.Pod, *v1.Container) (cpus []int64, memory []*podresources.ContainerMemory)
 	GetDevices(podUID, container string) []*podresources.ContainerDevices
-	GetAllocatableDevices(klog.Logger) []*podresources.ContainerDevices
+	AllocatableDevices() []*podresources.ContainerDevices
 }
 
 // holdingsOf asks only about the given pods, which leaves out whatever the
 // candidate was allocated before a later step refused it.
-func holdingsOf(logger klog.Logger, managers Managers, pods []*v1.Pod) *nodestate.Checkpoints {
-	holdings := &nodestate.Checkpoints{Devices: devices.ByResource(managers.GetAllocatableDevices(logger))}
+func holdingsOf(managers Managers, pods []*v1.Pod) *nodestate.Checkpoints {
+	holdings := &nodestate.Checkpoints{Devices: devices.ByResource(managers.AllocatableDevices())}
 	for _, pod := range pods {
 		for c := range footprint.Containers(&pod.Spec) {
 			a := nodestate.Assignment{Pod: pod.UID, Container: c.Name, Devices: devices.ByResource(managers.GetDevices(string(pod.UID), c.Name))}
-			for _, cpu := range managers.GetCPUs(pod, c) {
+			cpus, memory := managers.Pinned(pod, c)
+			for _, cpu := range cpus {
 				a.CPUs = append(a.CPUs, int(cpu))
 			}
 			slices.Sort(a.CPUs)
-			for _, block := range managers.GetMemory(logger, pod, c) {
+			for _, block := range memory {
 				a.Memory = append(a.Memory, nodestate.MemoryBlock{
 					Resource: v1.ResourceName(block.MemoryType), Bytes: int64(block.Size), NUMANodes: devices.NUMANodes(block.Topology),
 				})

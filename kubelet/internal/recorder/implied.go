@@ -13,6 +13,7 @@ import (
 	"k8s.io/kubernetes/pkg/kubelet/lifecycle"
 	"k8s.io/kubernetes/pkg/kubelet/nodeshutdown"
 
+	"github.com/nodefit/nodefit/internal/apicompat"
 	"github.com/nodefit/nodefit/nodestate"
 	"github.com/nodefit/nodefit/predicates"
 )
@@ -38,10 +39,11 @@ func correctNode(m moment, facts nodestate.Facts) {
 	switch m.result.Reason {
 	case nodeshutdown.NodeShutdownNotAdmittedReason:
 		setCondition(status, v1.NodeCondition{Type: v1.NodeReady, Status: v1.ConditionFalse, Message: "node is shutting down"})
-	case lifecycle.PodFeatureUnsupported:
+	case predicates.ReasonPodFeatureUnsupported:
 		_, list, _ := strings.Cut(m.result.Message, ": ")
 		missing := strings.Split(list, ", ")
-		status.DeclaredFeatures = slices.DeleteFunc(status.DeclaredFeatures, func(name string) bool { return slices.Contains(missing, name) })
+		declared := apicompat.DeclaredFeatures
+		declared.Set(status, slices.DeleteFunc(declared.Of(status), func(name string) bool { return slices.Contains(missing, name) }))
 	}
 }
 
@@ -59,7 +61,8 @@ func setCondition(status *v1.NodeStatus, condition v1.NodeCondition) {
 // belongs to pods that it does not count, and a device plugin may fail at any time.
 func doubtHoldings(m moment, facts *nodestate.Facts) {
 	byManagers := m.result.Reason == topologymanager.ErrorTopologyAffinity || m.result.Reason == cpumanager.ErrorSMTAlignment ||
-		m.result.Reason == admission.ErrorReasonUnexpected && strings.HasPrefix(m.result.Message, "Allocate failed")
+		m.result.Reason == admission.ErrorReasonUnexpected && strings.HasPrefix(m.result.Message, "Allocate failed") ||
+		strings.HasPrefix(m.result.Reason, lifecycle.InsufficientResourcePrefix) && !strings.HasPrefix(m.result.Message, "Node didn't have enough resource")
 	if byManagers && outcome(predicates.ResourceManagers, m, *facts) == predicates.OutcomePassed {
 		markUnreadable(facts, "the kubelet's resource managers refused a pod for which the recorded holdings leave room",
 			nodestate.SourceCPUCheckpoint, nodestate.SourceMemoryCheckpoint, nodestate.SourceDeviceCheckpoint)

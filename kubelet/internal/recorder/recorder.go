@@ -17,6 +17,7 @@ import (
 	"github.com/nodefit/nodefit/internal/inventory"
 	"github.com/nodefit/nodefit/internal/snapshot"
 	"github.com/nodefit/nodefit/kubelet/internal/metrics"
+	"github.com/nodefit/nodefit/kubelet/internal/upstream"
 	"github.com/nodefit/nodefit/nodestate"
 )
 
@@ -47,10 +48,9 @@ type Options struct {
 	DeviceCheckpoint string
 }
 
-// Recorder is an admit handler that stands for the whole chain.
+// Recorder saves the rejections of a chain of admit handlers.
 type Recorder struct {
 	options Options
-	chain   []lifecycle.PodAdmitHandler
 	queue   chan moment
 	store   store
 	loops   throttle
@@ -66,28 +66,33 @@ type moment struct {
 	holdings *nodestate.Checkpoints
 }
 
-// New returns a Recorder around chain. It writes nothing until Run is called.
-func New(options Options, chain []lifecycle.PodAdmitHandler) *Recorder {
+// New returns a Recorder. It writes nothing until Run is called.
+func New(options Options) *Recorder {
 	metrics.Register()
 	return &Recorder{
-		options: options, chain: chain, queue: make(chan moment, queueLength),
+		options: options, queue: make(chan moment, queueLength),
 		store: newStore(options), loops: throttle{maxBatch: options.MaxFiles / 2},
 	}
 }
 
-// Admit returns the chain's first rejection. The kubelet admits one pod at a time.
-func (r *Recorder) Admit(ctx context.Context, attrs *lifecycle.PodAdmitAttributes) lifecycle.PodAdmitResult {
-	r.options.Nodes.nextPod()
-	for _, handler := range r.chain {
-		if result := handler.Admit(ctx, attrs); !result.Admit {
+// Watch returns a chain whose rejections are recorded. Each handler keeps its place,
+// since a kubelet may go on after a rejection. It admits one pod at a time.
+func (r *Recorder) Watch(chain []lifecycle.PodAdmitHandler) []lifecycle.PodAdmitHandler {
+	watched := make([]lifecycle.PodAdmitHandler, len(chain))
+	for i, handler := range chain {
+		watched[i] = upstream.InPlaceOf(handler, func(ctx context.Context, attrs *upstream.Attributes) upstream.Result {
+			if i == 0 {
+				r.options.Nodes.nextPod()
+			}
+			result := upstream.Admit(ctx, handler, attrs)
 			// A deferred resize is tried again and again, and is no rejection of a pod.
-			if attrs.Operation != lifecycle.ResizeOperation {
+			if !result.Admit && !upstream.IsResize(attrs) {
 				r.capture(ctx, attrs, result)
 			}
 			return result
-		}
+		})
 	}
-	return lifecycle.PodAdmitResult{Admit: true}
+	return watched
 }
 
 func (r *Recorder) capture(ctx context.Context, attrs *lifecycle.PodAdmitAttributes, result lifecycle.PodAdmitResult) {
@@ -102,7 +107,7 @@ func (r *Recorder) capture(ctx context.Context, attrs *lifecycle.PodAdmitAttribu
 	m := moment{
 		time: now, pod: attrs.Pod, result: result, others: slices.Clone(attrs.OtherPods),
 		node:     node.DeepCopy(), // the stock handler writes to its labels
-		holdings: holdingsOf(logger, r.options.Managers, attrs.OtherPods),
+		holdings: holdingsOf(r.options.Managers, attrs.OtherPods),
 	}
 	select {
 	case r.queue <- m:

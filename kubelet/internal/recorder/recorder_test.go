@@ -37,10 +37,8 @@ func onNUMA(id int64) *podresources.TopologyInfo {
 	return &podresources.TopologyInfo{Nodes: []*podresources.NUMANode{{ID: id}}}
 }
 
-func (generous) GetCPUs(*v1.Pod, *v1.Container) []int64 { return []int64{3, 2} }
-
-func (generous) GetMemory(klog.Logger, *v1.Pod, *v1.Container) []*podresources.ContainerMemory {
-	return []*podresources.ContainerMemory{{MemoryType: "memory", Size: 4096, Topology: onNUMA(1)}}
+func (generous) Pinned(*v1.Pod, *v1.Container) ([]int64, []*podresources.ContainerMemory) {
+	return []int64{3, 2}, []*podresources.ContainerMemory{{MemoryType: "memory", Size: 4096, Topology: onNUMA(1)}}
 }
 
 func (generous) GetDevices(string, string) []*podresources.ContainerDevices {
@@ -50,7 +48,7 @@ func (generous) GetDevices(string, string) []*podresources.ContainerDevices {
 	}
 }
 
-func (g generous) GetAllocatableDevices(klog.Logger) []*podresources.ContainerDevices {
+func (g generous) AllocatableDevices() []*podresources.ContainerDevices {
 	return append(g.GetDevices("", ""), &podresources.ContainerDevices{ResourceName: "example.com/gpu", DeviceIds: []string{"b"}})
 }
 
@@ -70,6 +68,7 @@ type rig struct {
 	*Recorder
 	t       *testing.T
 	getNode getNodeFunc
+	chain   []lifecycle.PodAdmitHandler
 }
 
 func newRig(t *testing.T, chain ...lifecycle.PodAdmitHandler) *rig {
@@ -78,11 +77,21 @@ func newRig(t *testing.T, chain ...lifecycle.PodAdmitHandler) *rig {
 		version := map[bool]string{true: "cached", false: "fetched"}[useCache]
 		return &v1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node", Labels: map[string]string{"version": version}}}, nil
 	}
-	return &rig{t: t, getNode: nodes.Watch(get), Recorder: New(Options{
+	return &rig{t: t, chain: chain, getNode: nodes.Watch(get), Recorder: New(Options{
 		Dir: t.TempDir(), MaxFiles: 10, MaxBytes: 1 << 20,
 		ListedNode: func(ctx context.Context) (*v1.Node, error) { return get(ctx, true) },
 		Nodes:      nodes, Managers: generous{}, DeviceCheckpoint: filepath.Join(t.TempDir(), "checkpoint"),
-	}, chain)}
+	})}
+}
+
+// Admit does the kubelet's part.
+func (r *rig) Admit(ctx context.Context, attrs *lifecycle.PodAdmitAttributes) lifecycle.PodAdmitResult {
+	for _, handler := range r.Watch(r.chain) {
+		if result := handler.Admit(ctx, attrs); !result.Admit {
+			return result
+		}
+	}
+	return admits()
 }
 
 func (r *rig) admit(operation lifecycle.Operation) lifecycle.PodAdmitResult {

@@ -1,0 +1,35 @@
+package upstream
+
+import (
+	"context"
+
+	v1 "k8s.io/api/core/v1"
+	"k8s.io/kubernetes/pkg/kubelet/lifecycle"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+)
+
+// Short names for the kubelet's types, which every release has.
+type (
+	Attributes = lifecycle.PodAdmitAttributes
+	Result     = lifecycle.PodAdmitResult
+	Failures   = []lifecycle.PredicateFailureReason
+
+	// NodeGetter returns the kubelet's copy of the Node, or else asks the API server.
+	NodeGetter = func(ctx context.Context, useCache bool) (*v1.Node, error)
+	// Adjuster raises allocatable to cover the devices in use.
+	Adjuster = func(*framework.NodeInfo, *Attributes) error
+)
+
+// Handler is an admit handler with one signature for all releases.
+type Handler func(context.Context, *Attributes) Result
+
+// Preemption is likewise a handler of failures, for one pod. It returns those that remain.
+type Preemption func(context.Context, Failures) (Failures, error)
+
+// Operation is "add" or "resize", for logs and metrics.
+func Operation(attrs *Attributes) string {
+	if IsResize(attrs) {
+		return "resize"
+	}
+	return "add"
+}

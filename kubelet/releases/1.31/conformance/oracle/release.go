@@ -1,0 +1,1 @@
+../../../1.33/conformance/oracle/release.go

@@ -1,0 +1,1 @@
+../../../../1.33/kubernetes/pkg/kubelet/probe.go
