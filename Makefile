@@ -3,11 +3,15 @@ GOLANGCI_LINT := $(CURDIR)/build/tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
 
 # `make test GOTESTFLAGS=-race` runs the tests with the race detector.
 GOTESTFLAGS ?=
-# The release and the number of cases for `make conformance`.
+# The release for `make conformance`, `make kubelet` and `make e2e`.
 VERSION ?= 1.37
+# The sizes of the long comparisons.
 CASES ?= $(if $(filter 1.37,$(VERSION)),200000,20000)
+STEPS ?= 10000
+# The releases whose answers `make test` replays.
+RELEASES ?= $(patsubst kubelet/releases/%/go.mod,%,$(sort $(wildcard kubelet/releases/*/go.mod)))
 
-.PHONY: build run test conformance bench bench-fleet fuzz lint vet dist clean bin/nodefit
+.PHONY: build run test conformance oracles compat bench bench-fleet fuzz lint vet dist clean bin/nodefit
 
 build: bin/nodefit
 
@@ -22,8 +26,25 @@ test:
 	go test -timeout 30m $(GOTESTFLAGS) ./...
 	go -C kubelet test -timeout 30m $(GOTESTFLAGS) ./...
 
+COMPARE = go -C kubelet test -count 1 -timeout 0 -v
+
 conformance:
-	go -C kubelet test -count 1 -timeout 0 -v ./conformance/chain -run '^TestChain$$' -args -version=$(VERSION) -cases=$(CASES)
+	$(COMPARE) ./conformance/chain -args -live -version=$(VERSION) -cases=$(CASES)
+	$(COMPARE) ./conformance/managers -args -live -version=$(VERSION) -steps=$(STEPS)
+
+oracles:
+	set -e; for release in $(RELEASES); do \
+		$(COMPARE) ./conformance/chain ./conformance/managers -args -record -version=$$release; \
+		$(MAKE) conformance VERSION=$$release; \
+	done
+
+compat:
+	set -e; for release in $(filter $(RELEASES),$(PATCHED)); do \
+		kubelet/releases/run $$release go build ./hooks ./e2e/testdata/wrongkubelet; \
+	done
+	hack/fork 1.34
+	.ci/outside-module v0.38.0
+	set -e; for release in v0.22.5 v0.23.3 v0.24.1; do hack/operator $$release; done
 
 bench:
 	go -C kubelet test -timeout 0 -run '^$$' -bench MixedNode -benchtime 5s ./internal/adapter

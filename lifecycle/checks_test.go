@@ -10,12 +10,15 @@ import (
 )
 
 const (
-	taint       = `spec: {taints: [{key: level, value: "5", effect: NoExecute}]}`
-	confined    = `spec: {securityContext: {appArmorProfile: {type: RuntimeDefault}}}`
-	podLevel    = `spec: {resources: {requests: {cpu: 1}}}`
-	strictGroup = `spec: {securityContext: {supplementalGroupsPolicy: Strict}}`
-	restartsAll = `spec: {containers: [{name: app, restartPolicyRules: [{action: RestartAllContainers}]}]}`
-	compares    = `spec: {tolerations: [{key: level, operator: Gt, value: "3"}]}`
+	taint        = `spec: {taints: [{key: level, value: "5", effect: NoExecute}]}`
+	confined     = `spec: {securityContext: {appArmorProfile: {type: RuntimeDefault}}}`
+	podLevel     = `spec: {resources: {requests: {cpu: 1}}}`
+	strictGroup  = `spec: {securityContext: {supplementalGroupsPolicy: Strict}}`
+	restartsAll  = `spec: {containers: [{name: app, restartPolicyRules: [{action: RestartAllContainers}]}]}`
+	sidecar      = `spec: {initContainers: [{name: proxy, restartPolicy: Always}]}`
+	pids         = `spec: {resources: {limits: {pids: 100}}}`
+	declaresPIDs = `status: {declaredFeatures: [PerPodPIDLimit]}`
+	compares     = `spec: {tolerations: [{key: level, operator: Gt, value: "3"}]}`
 )
 
 func sysctl(name string) string {
@@ -57,7 +60,12 @@ var checkCases = map[string][]checkCase{
 		{"", "", []string{`spec: {os: {name: windows}}`}, "reject: PodOSNotSupported"},
 		{windows, "", []string{`spec: {os: {name: windows}}`}, "admit"},
 	},
+	"Sidecars": {
+		{"", "{kubeletVersion: v1.32.0, featureGates: {SidecarContainers: false}}", []string{sidecar}, `reject: InitContainerRestartPolicyForbidden: Init container "proxy" may not`},
+		{"", "{kubeletVersion: v1.32.0}", []string{sidecar}, "admit"},
+	},
 	"SupplementalGroups": {
+		{"", "kubeletVersion: v1.32.0", []string{strictGroup}, "admit"},
 		{"", "", []string{strictGroup}, "reject: SupplementalGroupsPolicyNotSupported"},
 		{`status: {features: {supplementalGroupsPolicy: true}}`, "", []string{strictGroup}, "admit"},
 	},
@@ -109,6 +117,11 @@ var checkCases = map[string][]checkCase{
 		{"", "", []string{podLevel}, "admit … assumption PodLevelResources"},
 		{windows, "", []string{podLevel}, "reject: PodLevelResourcesNotSupported: pod-level resources are not supported on Windows"},
 		{"", "featureGates: {PodLevelResources: false}", []string{podLevel}, "reject: PodLevelResourcesNotSupported"},
+	},
+	"PIDLimit": {
+		{"", "kubeletVersion: v1.38.0", []string{pids}, "reject: PerPodPIDLimitNotSupported … feature gate is disabled"},
+		{declaresPIDs, "{kubeletVersion: v1.38.0, featureGates: {PerPodPIDLimit: true}, cgroupVersion: 1}", []string{pids}, "reject: PerPodPIDLimitNotSupported … cgroupsv1"},
+		{declaresPIDs, "{kubeletVersion: v1.38.0, featureGates: {PerPodPIDLimit: true}, cgroupVersion: 2}", []string{pids}, "admit"},
 	},
 	"DeclaredFeatures": {
 		{"", "", []string{restartsAll}, "reject: PodFeatureUnsupported"},

@@ -67,8 +67,7 @@ func Record(object metav1.Object, dropped []Field) {
 			names = append(names, string(field))
 		}
 	}
-	// Only a pod with claims can have lost their amounts unseen.
-	if pod, isPod := object.(*v1.Pod); names == nil && (!isPod || !hasClaims(pod)) {
+	if pod, isPod := object.(*v1.Pod); names == nil && (!isPod || !mayHaveLostClaimAmounts(pod)) {
 		return
 	}
 	slices.Sort(names)
@@ -84,10 +83,6 @@ func Dropped(object metav1.Object) (fields []Field) {
 		fields = append(fields, Field(name))
 	}
 	return fields
-}
-
-func hasClaims(pod *v1.Pod) bool {
-	return len(pod.Spec.ResourceClaims) > 0 || pod.Status.ExtendedResourceClaimStatus != nil
 }
 
 // opaque is a field of S whose type has no name in some API versions.
@@ -145,7 +140,7 @@ func (f Field) IsUnreadIn(pod *v1.Pod) bool {
 
 // mayHaveLostClaimAmounts suspects a scheduled pod with claims that another program's client has decoded.
 func mayHaveLostClaimAmounts(pod *v1.Pod) bool {
-	if !hasClaims(pod) || len(pod.Status.Conditions) == 0 {
+	if len(pod.Spec.ResourceClaims) == 0 && pod.Status.ExtendedResourceClaimStatus == nil || len(pod.Status.Conditions) == 0 {
 		return false
 	}
 	_, recorded := pod.Annotations[DroppedAnnotation]

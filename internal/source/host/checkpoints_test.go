@@ -56,6 +56,22 @@ func TestCheckpointFormats(t *testing.T) {
 	}
 }
 
+func TestAllocationsOfEachRelease(t *testing.T) {
+	for release, files := range map[string]contents{
+		"1.31": {kubeletDir + "pod_status_manager_state": `{"allocationEntries":{"u":{"c":{"cpu":"2"}}},"checksum":1}`},
+		"1.32": {kubeletDir + "pod_status_manager_state": wrapped("checksum", `{"allocationEntries":{"u":{"c":{"requests":{"cpu":"2"}}}}}`)},
+		"1.33 after 1.31": {
+			kubeletDir + "pod_status_manager_state": `{"allocationEntries":{"u":{"c":{"cpu":"9"}}},"checksum":1}`,
+			kubeletDir + "allocated_pods_state":     checkpointed()[kubeletDir+"allocated_pods_state"],
+		},
+	} {
+		requests := readRoot(t, files.write(t)).Facts.Checkpoints.Allocations["u"].Containers["c"].Requests
+		if requests.Cpu().Value() != 2 {
+			t.Errorf("%s: the container has %v", release, requests)
+		}
+	}
+}
+
 func TestDamagedCheckpointsAreNamed(t *testing.T) {
 	must(t, new(records).addCPUs([]byte(recordedCPUs)))
 	for _, file := range checkpointFiles {
