@@ -36,7 +36,7 @@ func TestOptions(t *testing.T) {
 		"strict, assumed to admit": {lifecycle.Strict(), "", []string{podLevel}, "unknown"},
 		"strict, assumed to fail":  {lifecycle.Strict(), "", []string{sysctl("kernel.sem")}, "reject: SysctlForbidden … as by default"},
 		"strict, configured":       {lifecycle.Strict(), "config: {}", []string{podLevel}, "admit"},
-		"strict, future release":   {lifecycle.Strict(), "kubeletVersion: v1.40.1", nil, "unknown … behaves like 1.37"},
+		"strict, future release":   {lifecycle.Strict(), "kubeletVersion: v1.40.1", nil, "unknown … behaves like 1.38"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			expect(t, lifecycle.New(c.option).Admit(pod("new", c.pod...), stateOf("", c.facts)), c.want)

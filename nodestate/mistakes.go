@@ -18,7 +18,7 @@ func (c *Config) Validate() error {
 		oneOf("topologyManagerScope", c.TopologyManagerScope, "container", "pod"),
 		oneOf("cpuManagerPolicy", c.CPUManagerPolicy, "none", "static"),
 		oneOf("memoryManagerPolicy", c.MemoryManagerPolicy, "None", "Static", "BestEffort"),
-		oneOf("memorySwap.swapBehavior", c.MemorySwap.SwapBehavior, "NoSwap", "LimitedSwap"),
+		oneOf("memorySwap.swapBehavior", c.MemorySwap.SwapBehavior, "NoSwap", "LimitedSwap", "WorkloadControlledSwap"),
 	)
 }
 

@@ -97,7 +97,7 @@ var (
 		NoPods, PartialPods, PartialNodes, PartialPolicies, UnreadFile, SkippedText, CutShort, SnapshotChanged,
 		MisspeltField, UnknownField, NoNodeName, NodeUnread, PodsUnread, ConfigUnread, HostUnread, OtherHost,
 		MissingObject, ConfigContradicted, MistakenConfig, SilentNode, UnlistedPods, UnseenLimitRange,
-		RivalLimitRanges, UnknownWorkload, AddedChecks, Unmodelled, UnreadField, UnsupportedRelease, ByChance,
+		RivalLimitRanges, UnknownWorkload, AddedChecks, UnsupportedRelease, UnreadField, ByChance, Unmodelled,
 	}
 )
 

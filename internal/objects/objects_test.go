@@ -13,6 +13,8 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/nodefit/nodefit/internal/apicompat"
 )
 
 func TestTrimKeepsAdmissionAndDropsSecrets(t *testing.T) {
@@ -62,6 +64,9 @@ func TestAllowListsNameRealFields(t *testing.T) {
 		case typ.Kind() == reflect.Struct:
 			if unmatched[fields] == nil {
 				unmatched[fields] = maps.Clone(fields.Members)
+			}
+			for name := range apicompat.Lacking(typ) {
+				delete(unmatched[fields], name)
 			}
 			for _, field := range reflect.VisibleFields(typ) {
 				if part, kept := fields.Members[JSONName(field)]; kept {

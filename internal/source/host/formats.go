@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -195,9 +196,13 @@ func (r *records) addStatusAllocations(data []byte) error {
 		AllocationEntries map[types.UID]map[string]requirements
 	}
 	err := json.Unmarshal(data, &e)
-	if err == nil && e.Data == nil {
+	switch {
+	case err != nil:
+	case e.Data == nil && e.Checksum == 0:
+		err = errors.New("it has no checksum")
+	case e.Data == nil:
 		err = json.Unmarshal(data, &requestsOnly)
-	} else if err == nil {
+	default:
 		if data, err = verified(*e.Data, e.Checksum); err == nil {
 			err = json.Unmarshal(data, &state)
 		}

@@ -111,7 +111,7 @@ func (g *generator) resize(pod *v1.Pod, anything bool) {
 	if pod.Spec.Resources != nil && (anything || g.on("InPlacePodLevelResourcesVerticalScaling")) {
 		change(pod.Spec.Resources)
 	}
-	if anything && len(pod.Spec.Volumes) > 0 && draw.Chance(g, 50) {
+	if anything && len(pod.Spec.Volumes) > 0 && pod.Spec.Volumes[0].EmptyDir != nil && draw.Chance(g, 50) {
 		pod.Spec.Volumes[0].EmptyDir.SizeLimit = new(resource.MustParse("128Mi"))
 	}
 }
