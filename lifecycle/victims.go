@@ -40,7 +40,7 @@ type preemptionPlan struct {
 func planPreemption(preemptor *v1.Pod, state *nodestate.State, missing needs) preemptionPlan {
 	profile, desired := profileOf(state), map[types.UID]*v1.Pod{}
 	if profile.Does(release.FreesDesiredRequests) {
-		for _, pod := range state.Started() {
+		for _, pod := range state.Given() {
 			desired[footprint.Key(pod)] = pod
 		}
 	}

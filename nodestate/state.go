@@ -152,6 +152,10 @@ func (s *State) Pods() []*v1.Pod {
 	return pods
 }
 
+// Given returns the pods as they were given: finished ones too, and with the
+// resources that they ask for rather than those that they were allocated.
+func (s *State) Given() []*v1.Pod { return slices.Clone(s.given) }
+
 // PartlyRead returns the counted pods whose shares may rest on a field that
 // nodefit cannot read, such as one that the linked k8s.io/api lacks.
 func (s *State) PartlyRead() []*v1.Pod { return s.partlyRead }

@@ -132,10 +132,8 @@ func (s *search) record(a *attempt, stop *failure, origin int, oneOfMany bool) {
 		s.seen[key] = true
 	}
 	switch {
-	case stop == nil:
+	case stop == nil, s.req.Resize: // a pod whose resize is refused stays, and keeps what it got until then
 		s.after = append(s.after, a.after())
-	case s.req.Resize:
-		s.after = append(s.after, a.before)
 	default:
 		// Handing out and taking back can leave a NUMA node in another memory group than it was.
 		s.after = append(s.after, a.after().without(func(held nodestate.Assignment) bool { return held.Pod == s.req.Pod.UID }))

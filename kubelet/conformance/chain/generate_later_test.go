@@ -20,36 +20,40 @@ type patchStep struct {
 	Value json.RawMessage `json:"value"`
 }
 
-// laterFields gives some pods fields that only 1.38's API has. Older kubelets drop them.
-func (g *generator) laterFields() {
-	s := g.s
-	s.Later = map[types.UID][]patchStep{}
-	set := func(pod *v1.Pod, path, value string, readers ...predicates.Stock) {
-		s.Later[pod.UID] = append(s.Later[pod.UID], patchStep{"add", path, json.RawMessage(value)})
-		for _, check := range readers {
-			if within(g.release, "1.38", "1.38") && (check != predicates.Resources || g.on("DRANodeAllocatableResources")) {
-				s.MayBeOpen = append(s.MayBeOpen, check.Name())
-			}
+const extraPath, extra = "/status/extraNodeAllocatableResources", `[{"requests": {"cpu": "2", "memory": "1Gi"}}]`
+
+// setLater gives a pod a field that only 1.38's API has. Older kubelets drop it.
+func (g *generator) setLater(pod *v1.Pod, path, value string, readers ...predicates.Stock) {
+	g.s.Later[pod.UID] = append(g.s.Later[pod.UID], patchStep{"add", path, json.RawMessage(value)})
+	for _, check := range readers {
+		if within(g.release, "1.38", "1.38") && (check != predicates.Resources || g.on("DRANodeAllocatableResources")) {
+			g.s.MayBeOpen = append(g.s.MayBeOpen, check.Name())
 		}
 	}
-	const extraPath, extra = "/status/extraNodeAllocatableResources", `[{"requests": {"cpu": "2", "memory": "1Gi"}}]`
-	for _, pod := range draw.Some(g, 1, s.Pods...) {
-		set(pod, extraPath, extra, predicates.Resources)
+}
+
+func (g *generator) laterFieldsOfResidents() {
+	g.s.Later = map[types.UID][]patchStep{}
+	for _, pod := range draw.Some(g, 1, g.s.Pods...) {
+		g.setLater(pod, extraPath, extra, predicates.Resources)
 	}
-	for _, pod := range draw.Some(g, 3, s.Pods...) {
-		set(pod, "/spec/podNetwork", `"Isolated"`) // nothing reads a resident's
+	for _, pod := range draw.Some(g, 3, g.s.Pods...) {
+		g.setLater(pod, "/spec/podNetwork", `"Isolated"`) // nothing reads a resident's
 	}
-	switch g.IntN(100) {
+}
+
+func (g *generator) laterFieldOfSubject() {
+	switch pod := g.s.Pod; g.IntN(100) {
 	case 0:
-		set(s.Pod, extraPath, extra, predicates.Resources, predicates.DeclaredFeatures)
+		g.setLater(pod, extraPath, extra, predicates.Resources, predicates.DeclaredFeatures)
 	case 1:
-		set(s.Pod, "/spec/podNetwork", `"Isolated"`, predicates.DeclaredFeatures)
+		g.setLater(pod, "/spec/podNetwork", `"Isolated"`, predicates.DeclaredFeatures)
 	case 2:
-		set(s.Pod, "/spec/containers/0/hostCgroupNamespace", `false`, predicates.DeclaredFeatures)
+		g.setLater(pod, "/spec/containers/0/hostCgroupNamespace", `false`, predicates.DeclaredFeatures)
 	case 3:
-		set(s.Pod, "/spec/containers/0/securityContext", `{"cgroupOptions": {"mountMode": "Writable"}}`, predicates.DeclaredFeatures)
+		g.setLater(pod, "/spec/containers/0/securityContext", `{"cgroupOptions": {"mountMode": "Writable"}}`, predicates.DeclaredFeatures)
 	case 4:
-		set(s.Pod, "/spec/containers/0/securityContext", `{"seccompProfile": {"type": "OCI", "oci": {}}}`, predicates.DeclaredFeatures)
+		g.setLater(pod, "/spec/containers/0/securityContext", `{"seccompProfile": {"type": "OCI", "oci": {}}}`, predicates.DeclaredFeatures)
 	}
 }
 

@@ -60,14 +60,17 @@ func (g *generator) scenario(index int) *scenario {
 	}
 	s.Pod = g.pod("subject")
 	g.constrain(s.Pod)
-	g.laterFields()
-	if !s.Resize {
-		if draw.Chance(g, 1) {
-			s.Pod.Spec.Containers[0].Resources.Requests = list("memory", draw.One(g, "9223372036854775807", "10E", "1e30"))
-			if within(g.release, "1.31", "1.37") {
-				s.MayBeOpen = append(s.MayBeOpen, predicates.Resources.Name())
-			}
+	g.laterFieldsOfResidents()
+	// The decoder refuses such an amount, so it cannot come together with a later field.
+	if !s.Resize && draw.Chance(g, 1) {
+		s.Pod.Spec.Containers[0].Resources.Requests = list("memory", draw.One(g, "9223372036854775807", "10E", "1e30"))
+		if within(g.release, "1.31", "1.37") {
+			s.MayBeOpen = append(s.MayBeOpen, predicates.Resources.Name())
 		}
+	} else {
+		g.laterFieldOfSubject()
+	}
+	if !s.Resize {
 		return s
 	}
 	allocated := s.Pod
