@@ -85,8 +85,8 @@ func answerOf(d lifecycle.Decision) oracle.Answer {
 func (s *scenario) agrees(d lifecycle.Decision, theirs oracle.Answer) bool {
 	ours := answerOf(d)
 	switch {
-	case ours.Verdict == theirs.Verdict && ours.Reason == theirs.Reason && ours.Message == theirs.Message:
-		return slices.Equal(ours.Victims, theirs.Victims)
+	case ours.Verdict == theirs.Verdict && ours.Reason == theirs.Reason && ours.Message == theirs.Message && slices.Equal(ours.Victims, theirs.Victims):
+		return true
 	case theirs.Verdict == oracle.Ignored && s.Unchanged:
 		return d.Resize == lifecycle.Accepted
 	case theirs.Verdict == oracle.Ignored:

@@ -8,7 +8,6 @@ import (
 
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	"k8s.io/component-base/featuregate"
-	"k8s.io/kubernetes/pkg/kubelet/util"
 	"k8s.io/kubernetes/pkg/security/apparmor"
 )
 
@@ -24,7 +23,7 @@ func describe() (Description, error) {
 		needs = gates.Dependencies()
 	}
 	d := Description{Gates: map[string]Gate{}, AppArmor: apparmor.NewValidator().ValidateHost() == nil, Kernel: strings.TrimSpace(string(kernel)), CgroupVersion: 1}
-	if util.IsCgroup2UnifiedMode() {
+	if _, err := os.Stat("/sys/fs/cgroup/cgroup.controllers"); err == nil {
 		d.CgroupVersion = 2
 	}
 	for name, spec := range utilfeature.DefaultMutableFeatureGate.GetAll() {

@@ -70,6 +70,9 @@ func (exhaustedHost) HasDedicatedContainerFs(context.Context) (bool, error) { re
 func (exhaustedHost) DeleteUnusedImages(context.Context) error              { return nil }
 func (exhaustedHost) DeleteAllUnusedContainers(context.Context) error       { return nil }
 
+// Only 1.31 asks this.
+func (exhaustedHost) IsContainerFsSeparateFromImageFs(context.Context) bool { return false }
+
 func (h exhaustedHost) Get(ctx context.Context, _ bool) (*statsapi.Summary, error) {
 	return h.GetCPUAndMemoryStats(ctx)
 }
