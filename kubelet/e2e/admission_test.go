@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +17,7 @@ func TestRejections(t *testing.T) {
 	l.Advertise(widget, "2")
 	run(l, with(lab.Pod("holder", "cpu=12", "memory=64Mi", widget+"=1"), hostPort(8080)))
 	node := l.Node()
-	if version := node.Status.NodeInfo.KubeletVersion; !strings.HasPrefix(version, "v1.37.") || !strings.HasSuffix(version, "+nodefit") {
+	if version := node.Status.NodeInfo.KubeletVersion; version != os.Getenv("NODEFIT_E2E_VERSION")+"+nodefit" {
 		t.Errorf("the kubelet reports version %s", version)
 	}
 

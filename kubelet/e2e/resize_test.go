@@ -56,7 +56,8 @@ func TestDeferredResizeIsRetriedWhenAPodLeaves(t *testing.T) {
 
 func awaitAllocated(l *lab.Lab, name string, cpus int64) {
 	l.Await(name, "resized", func(pod *v1.Pod) bool {
-		return resizePending(pod) == nil && pod.Status.AllocatedResources.Cpu().Value() == cpus
+		containers := pod.Status.ContainerStatuses
+		return resizePending(pod) == nil && len(containers) == 1 && containers[0].AllocatedResources.Cpu().Value() == cpus
 	})
 }
 
