@@ -123,7 +123,7 @@ func (s *search) record(a *attempt, stop *failure, origin int, oneOfMany bool) {
 	}
 	if oneOfMany {
 		key := fmt.Sprint(origin)
-		if stop == nil {
+		if stop == nil || s.req.Resize {
 			key += a.landing()
 		}
 		if s.seen[key] {

@@ -23,6 +23,7 @@ type attempt struct {
 	cpuBook    *cpuBook
 	memoryBook *memoryBook
 	plugins    []*deviceBook
+	choices    *choices
 }
 
 func (m *Managers) newAttempt(req Request, before holdings) *attempt {

@@ -45,6 +45,7 @@ func includes(devices []nodestate.Device, id string) bool {
 
 // openDeviceBooks opens a book for each of the pod's limits that the kubelet takes for a plugin's resource.
 func (a *attempt) openDeviceBooks(state State, choices *choices) {
+	a.choices = choices
 	named := map[v1.ResourceName]bool{}
 	for i := range a.own {
 		for name := range containerAt(a.req.Pod, i).Resources.Limits {

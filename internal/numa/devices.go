@@ -82,38 +82,52 @@ func (a *attempt) pluginHints(book *deviceBook, container int) (hints, *failure)
 
 func (a *attempt) allocateDevices(container int, nodes nodeSet) *failure {
 	var first *failure
+	var willing []*deviceBook
 	for _, book := range a.plugins {
-		switch stop := a.allocateFromPlugin(book, container, nodes); {
+		switch stop := a.refusalOf(book, container); {
+		case stop == nil:
+			willing = append(willing, book)
 		case first == nil:
 			first = stop
-		case stop != nil:
+		default:
 			first.refusal.OtherMessages = append(first.refusal.OtherMessages, stop.refusal.Message)
 			first.refusal.Demands = append(first.refusal.Demands, stop.refusal.Demands...)
 		}
 	}
-	return first
-}
-
-func (a *attempt) allocateFromPlugin(book *deviceBook, container int, nodes nodeSet) *failure {
-	own := &a.own[container]
-	asked, named := a.deviceLimit(book, container)
-	if named && a.asksPlugin(container, book.resource) {
-		held := own.Devices[book.resource]
-		running := slices.Contains(a.req.Running, own.Container)
-		if cause := book.objection(*own, asked, running); cause != "" {
-			d := a.deviceNeed(book, asked, book.usable).demand(a.nodes)
-			d.Short, d.Held = true, int64(len(held))
-			return allocationFailed(cause, []Demand{d}).by(book.outage())
-		}
-		if len(held) == 0 && asked > 0 && !running {
+	for _, book := range willing {
+		// The kubelet goes through resources in map order, so a refused resize may keep those that came first.
+		if a.needsDevices(book, container) && (first == nil || a.req.Resize && a.choices.among(2) == 0) {
+			own := &a.own[container]
+			asked, _ := a.deviceLimit(book, container)
 			devices := map[v1.ResourceName][]nodestate.Device{}
 			maps.Copy(devices, own.Devices)
 			devices[book.resource] = book.take(int(asked), nodes)
 			own.Devices = devices
 		}
+		a.noteReusableDevices(book, container)
 	}
-	a.noteReusableDevices(book, container)
-	return nil
+	return first
+}
+
+func (a *attempt) refusalOf(book *deviceBook, container int) *failure {
+	own := a.own[container]
+	asked, named := a.deviceLimit(book, container)
+	if !named || !a.asksPlugin(container, book.resource) {
+		return nil
+	}
+	cause := book.objection(own, asked, slices.Contains(a.req.Running, own.Container))
+	if cause == "" {
+		return nil
+	}
+	d := a.deviceNeed(book, asked, book.usable).demand(a.nodes)
+	d.Short, d.Held = true, int64(len(own.Devices[book.resource]))
+	return allocationFailed(cause, []Demand{d}).by(book.outage())
+}
+
+func (a *attempt) needsDevices(book *deviceBook, container int) bool {
+	own := a.own[container]
+	asked, _ := a.deviceLimit(book, container)
+	return asked > 0 && a.asksPlugin(container, book.resource) && len(own.Devices[book.resource]) == 0 && !slices.Contains(a.req.Running, own.Container)
 }
 
 func (a *attempt) asksPlugin(container int, resource v1.ResourceName) bool {
