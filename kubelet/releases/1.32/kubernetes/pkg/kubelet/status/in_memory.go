@@ -1,12 +1,1 @@
-package status
-
-import (
-	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/kubernetes/pkg/kubelet/status/state"
-)
-
-// NewInMemory returns the real manager without its checkpoint file, for nodefit's oracle.
-func NewInMemory() Manager {
-	return &manager{state: state.NewStateMemory(), podResizeStatuses: map[types.UID]v1.PodResizeStatus{}}
-}
+../../../../../1.31/kubernetes/pkg/kubelet/status/in_memory.go
