@@ -43,7 +43,7 @@ compat:
 		kubelet/releases/run $$release go build ./hooks ./e2e/testdata/wrongkubelet; \
 	done
 	hack/fork 1.34
-	.ci/outside-module v0.38.0
+	GOTOOLCHAIN=go1.27.3 .ci/outside-module v0.38.0
 	set -e; for release in v0.22.5 v0.23.3 v0.24.1; do hack/operator $$release; done
 
 bench:

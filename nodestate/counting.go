@@ -55,7 +55,7 @@ func (s *State) OnRelease(version string) *State {
 	s = s.orEmpty()
 	next := *s
 	next.stated.KubeletVersion, next.facts.KubeletVersion = version, version
-	next.profile = release.For(version, s.stated.FeatureGates)
+	next.profile = release.For(version, s.facts.FeatureGates)
 	next.rules = footprint.RulesOf(next.profile)
 	if s.profile.StandsIn() && !s.varies {
 		return &next

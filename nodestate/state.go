@@ -15,6 +15,7 @@ import (
 	v1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/nodefit/nodefit/internal/features"
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/note"
@@ -79,7 +80,10 @@ func empty(node *v1.Node, stated Facts) *State {
 		maps.Copy(s.facts.Unreadable, stated.Unreadable)
 	}
 	s.offers = offersOf(s.node)
-	s.profile = release.For(s.KubeletVersion(), stated.FeatureGates)
+	if stated.Config == nil {
+		s.facts.FeatureGates = features.WithShownGates(stated.FeatureGates, s.node)
+	}
+	s.profile = release.For(s.KubeletVersion(), s.facts.FeatureGates)
 	s.rules = footprint.RulesOf(s.profile)
 	if stated.Checkpoints != nil {
 		s.holdings = Assignments(stated.Checkpoints.Assignments)

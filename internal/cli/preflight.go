@@ -91,7 +91,7 @@ func (f *preflightFlags) run(cmd *cobra.Command) error {
 }
 
 func (f *preflightFlags) parseChange() (note.List, error) {
-	if version := f.change.Version; version != "" && !release.IsVersion(version) {
+	if version := f.change.Version; version != "" && !release.IsWellFormed(version) {
 		return nil, fmt.Errorf("--to-version: %q is not a Kubernetes version, such as v1.37.2", version)
 	}
 	for _, label := range f.labels {

@@ -2,6 +2,7 @@
 package features
 
 import (
+	"maps"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -70,6 +71,24 @@ func Declared(profile release.Profile, runtimeSupports func(name string) bool) [
 	return named(profile, func(f feature) bool {
 		return profile.Enabled(f.gate) && (!f.needsRuntime || runtimeSupports(f.gate.Name))
 	})
+}
+
+// offByDefault has, by the name of its feature, each gate that a kubelet must be told to turn on.
+var offByDefault = map[string]*release.Gate{
+	"DRAExtraNodeAllocatableResources": &release.DRANodeAllocatableResources,
+	release.PerPodPIDLimit.Name:        &release.PerPodPIDLimit,
+}
+
+// WithShownGates adds to a kubelet's gates those that its Node shows to be on. It does not change its argument.
+func WithShownGates(gates map[string]bool, node *v1.Node) map[string]bool {
+	for _, name := range apicompat.DeclaredFeatures.Of(&node.Status) {
+		if gate := offByDefault[name]; gate != nil {
+			shown := map[string]bool{gate.Name: true}
+			maps.Copy(shown, gates)
+			gates = shown
+		}
+	}
+	return gates
 }
 
 // Unread names the pod's fields that may need a feature, and whose values nodefit does not read.

@@ -73,7 +73,7 @@ func RulesOf(p release.Profile) Rules {
 		r.freed = effectiveRequests
 	}
 	switch {
-	case !p.Enabled(release.DRANodeAllocatableResources):
+	case !p.Enabled(release.DRANodeAllocatableResources) && !p.Follows(38): // 1.38 announces it for 1.39
 	case p.Does(release.ClaimAmountsAsExtra):
 		r.unreadClaims = apicompat.FieldExtraResources
 	case p.Does(release.ClaimAmountsInMappings) && apicompat.ReadsClaimStatuses():

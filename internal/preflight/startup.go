@@ -38,6 +38,9 @@ func (s *startup) check() {
 		s.notChecked = append(s.notChecked, "the kubelet's configuration, which is not known")
 		return
 	}
+	if swap := release.WorkloadControlledSwap; s.facts.Config.MemorySwap.SwapBehavior == swap.Name && !profileOf(s.node, s.facts).Enabled(swap) {
+		s.block("memorySwap.swapBehavior is %s, which takes kubelet 1.38 with the feature gate of that name on", swap.Name)
+	}
 	s.checkSysctls()
 	s.checkReservations()
 	s.checkManagers()

@@ -77,7 +77,7 @@ func (s *startup) checkFinished(pods []*v1.Pod) {
 			succeeded = append(succeeded, footprint.Name(pod))
 		}
 	}
-	if succeeded != nil && profileOf(s.node, s.facts).Does(release.ReadmitsFinishedPods) {
-		s.gaps.Add(note.Newf(note.Unmodelled, "this kubelet judges finished pods again, and may mark %s as Failed", words.Some(succeeded, 3)))
+	if profile := profileOf(s.node, s.facts); succeeded != nil && (profile.Does(release.ReadmitsFinishedPods) || profile.Predates(31)) {
+		s.gaps.Add(note.Newf(note.Unmodelled, "a kubelet before 1.31.1 may judge finished pods again, and mark %s as Failed", words.Some(succeeded, 3)))
 	}
 }

@@ -5,13 +5,14 @@ import (
 
 	"github.com/nodefit/nodefit/internal/apicompat"
 	"github.com/nodefit/nodefit/internal/release"
+	"github.com/nodefit/nodefit/note"
 )
 
 // dropGatedFields clears the fields whose feature gate is off, as the API
 // server does without a word.
 func (d *draft) dropGatedFields() {
 	spec := &d.pod.Spec
-	if spec.Resources != nil && d.drops(release.PodLevelResources, "spec.resources") {
+	if spec.Resources != nil && d.dropsField(release.PodLevelResources, "spec.resources") {
 		spec.Resources = nil
 	}
 	if sc := spec.SecurityContext; sc != nil && sc.SupplementalGroupsPolicy != nil && d.drops(release.SupplementalGroupsPolicy, "supplementalGroupsPolicy") {
@@ -32,7 +33,7 @@ func (d *draft) dropGatedContainerFields(c container) {
 	if c.RestartPolicy != nil && !c.isSidecar() && d.drops(release.ContainerRestartRules, c.String()+": restartPolicy") {
 		c.RestartPolicy = nil
 	}
-	if c.RestartPolicyRules != nil && d.drops(release.ContainerRestartRules, c.String()+": restartPolicyRules") {
+	if c.RestartPolicyRules != nil && d.dropsField(release.ContainerRestartRules, c.String()+": restartPolicyRules") {
 		c.RestartPolicyRules = nil
 	}
 	for i := range c.VolumeMounts {
@@ -41,9 +42,19 @@ func (d *draft) dropGatedContainerFields(c container) {
 }
 
 func (d *draft) dropBindMountOptions(c container, mount *v1.VolumeMount) {
-	if apicompat.BindMountOptions.Of(mount) != nil && d.drops(release.VolumeBindMountOptions, c.String()+": bindMountOptions") {
+	if apicompat.BindMountOptions.Of(mount) != nil && d.dropsField(release.VolumeBindMountOptions, c.String()+": bindMountOptions") {
 		apicompat.BindMountOptions.Set(mount, nil)
 	}
+}
+
+// dropsField is drops for a field that came with its gate. The API server's release is only a guess.
+func (d *draft) dropsField(gate release.Gate, what string) bool {
+	if d.profile.Enabled(gate) || d.profile.Has(gate) {
+		return d.drops(gate, what)
+	}
+	d.notes.Add(note.Newf(note.UnknownField, "%s is not a field in %s: kubectl apply is refused unless the API server is newer than every kubelet", what, d.profile))
+	d.changed(stepFeatureGates, "%s was dropped, because %s does not have it", what, d.profile)
+	return true
 }
 
 // drops reports whether gate is off, and if so records the loss of what.

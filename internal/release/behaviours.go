@@ -71,8 +71,6 @@ var (
 var (
 	// ResizesSidecars keeps an allocation for sidecars.
 	ResizesSidecars = since("1.33")
-	// ReportsResizeInField sets status.resize, and no condition.
-	ReportsResizeInField = before("1.33")
 	// RefusesSwapResize finds a change of memory infeasible for a container that may swap.
 	RefusesSwapResize = since("1.33")
 	// RefusesPodSwapResize has rules of its own for swap under pod-level resources.

@@ -12,7 +12,7 @@ func TestFor(t *testing.T) {
 	}{
 		{"v1.31.0", "1.31", true}, {"1.35", "1.35", true}, {"v1.36.3-eks-4f2d", "1.36", true}, {"v1.32.9-gke.1108000", "1.32", true},
 		{"v1.33.6+k3s1", "1.33", true}, {"v1.34.1+rke2r1", "1.34", true}, {"v1.38.0-rc.0", "1.38", true},
-		{"v1.9.2", "1.31", false}, {"v1.39.0", "1.38", false}, {"", "1.37", false}, {"v1.x", "1.37", false}, {"v1.18446744073709551651", "1.37", false},
+		{"v1.9.2", "1.31", false}, {"v2.0.0", "1.38", false}, {"v1.39.0", "1.38", false}, {"", "1.37", false}, {"v1.x", "1.37", false}, {"v1.18446744073709551651", "1.37", false},
 	} {
 		if p := For(c.version, nil); p.String() != c.minor || p.Supported() != c.supported {
 			t.Errorf("%q: minor %s, supported %v", c.version, p, p.Supported())

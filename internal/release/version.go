@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,9 +34,11 @@ func (v version) precedes(w version) bool {
 // parse reads the start of text such as "v1.36.3-eks-4f2d". A missing patch number
 // is the newest. apimachinery's regular expression would cost more than an admission.
 func parse(text string) (v version, ok bool) {
-	rest, ok := strings.CutPrefix(strings.TrimPrefix(text, "v"), "1.")
-	if !ok {
+	major, rest, ok := leadingNumber(strings.TrimLeft(text, "vV"))
+	if rest, ok = strings.CutPrefix(rest, "."); !ok || major == 0 {
 		return version{}, false
+	} else if major > 1 {
+		return never, true
 	}
 	if v.minor, rest, ok = leadingNumber(rest); !ok {
 		return version{}, false
@@ -78,6 +81,11 @@ func IsVersion(text string) bool {
 	_, ok := parse(text)
 	return ok
 }
+
+// IsWellFormed is IsVersion for what a user types, where only a suffix after - or + may follow the numbers.
+func IsWellFormed(text string) bool { return IsVersion(text) && wellFormed.MatchString(text) }
+
+var wellFormed = regexp.MustCompile(`^v?\d+\.\d+(\.\d+)?([-+].+)?$`)
 
 // Minors names the supported releases, the oldest first.
 func Minors() []string { return slices.Clone(minors) }

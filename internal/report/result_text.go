@@ -35,6 +35,7 @@ var labels = map[string]string{
 	predicates.Sidecars.Name():           "sidecar",
 	predicates.PIDLimit.Name():           "pids",
 	predicates.Shutdown.Name():           "shutdown",
+	"KubeletVersion":                     "version",
 	simulate.InputCheck:                  "input",
 	simulate.APIServerCheck:              "API server",
 	simulate.SchedulerCheck:              "scheduler",

@@ -11,6 +11,7 @@ import (
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/nodestate"
+	"github.com/nodefit/nodefit/note"
 	"github.com/nodefit/nodefit/predicates"
 )
 
@@ -61,6 +62,17 @@ func Filter(pod *v1.Pod, state *nodestate.State) []Objection {
 		resources(pod, state, profile),
 		shared(in, predicates.DeclaredFeatures, "NodeDeclaredFeatures", "node(s) didn't match Pod's required features"),
 	)
+}
+
+// Doubts returns the gaps that keep a filter from being judged.
+func Doubts(pod *v1.Pod, state *nodestate.State) (gaps note.List) {
+	_, findings := predicates.DeclaredFeatures.Evaluate(predicates.Input{Pod: pod, State: state})
+	for _, finding := range findings {
+		if gap, ok := finding.Evidence.(note.Note); ok && gap.Code == note.UnreadField {
+			gaps = append(gaps, gap)
+		}
+	}
+	return gaps
 }
 
 // shared runs a filter that the kubelet applies in the same way.

@@ -33,6 +33,14 @@ func (s *Simulator) judge(pod *v1.Pod, node Node) Result {
 		r.State = node.Kubelet
 	}
 	r.Findings = append(r.Findings, schedulerFindings(&r, pod, node)...)
+	// The scheduler may be of a later release than this kubelet, and ask for more features.
+	if r.Verdict == lifecycle.Admit && !view.Bypassed {
+		for _, gap := range scheduler.Doubts(pod, node.Scheduler) {
+			if !slices.ContainsFunc(r.Findings, func(f predicates.Finding) bool { return f.Code() == gap.Code }) {
+				r.addGap(SchedulerCheck, gap, s.options.Accepted)
+			}
+		}
+	}
 	return r
 }
 

@@ -91,7 +91,7 @@ func (o *Options) validate() error {
 	switch {
 	case o.partitioning != "" && o.partitioning != allNodes && o.partitioning != noNodes:
 		return fmt.Errorf("--cpu-partitioning: %.40q is neither %s nor %s", o.partitioning, allNodes, noNodes)
-	case o.kubeletVersion != "" && !release.IsVersion(o.kubeletVersion):
+	case o.kubeletVersion != "" && !release.IsWellFormed(o.kubeletVersion):
 		return fmt.Errorf("--kubelet-version: %.40q is not a version such as v1.36.3", o.kubeletVersion)
 	case o.rootDir != "" && len(o.State) > 0 && o.HostRoot == "":
 		return errors.New("--kubelet-root-dir is a path inside the host root: add --host-root")

@@ -1,7 +1,11 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	v1 "k8s.io/api/core/v1"
@@ -54,10 +58,11 @@ func TestDeferredResizeIsRetriedWhenAPodLeaves(t *testing.T) {
 	}
 }
 
-func awaitAllocated(l *lab.Lab, name string, cpus int64) {
+// awaitAllocated reads the checkpoint, since older kubelets report no allocation for a pod with no container.
+func awaitAllocated(l *lab.Lab, name string, cpus int) {
 	l.Await(name, "resized", func(pod *v1.Pod) bool {
-		containers := pod.Status.ContainerStatuses
-		return resizePending(pod) == nil && len(containers) == 1 && containers[0].AllocatedResources.Cpu().Value() == cpus
+		checkpoint, _ := os.ReadFile(filepath.Join(lab.KubeletRoot, "allocated_pods_state")) // it is read again
+		return resizePending(pod) == nil && strings.Contains(string(checkpoint), fmt.Sprintf(`\"cpu\":\"%d\"`, cpus))
 	})
 }
 

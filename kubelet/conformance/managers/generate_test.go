@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/cpuset"
 
 	"github.com/nodefit/nodefit/internal/numa"
+	"github.com/nodefit/nodefit/internal/release"
 	"github.com/nodefit/nodefit/kubelet/conformance/peer"
 	"github.com/nodefit/nodefit/kubelet/internal/draw"
 	"github.com/nodefit/nodefit/nodestate"
@@ -123,7 +124,9 @@ func (g generator) staticCPUs(n *node) {
 		draw.One(g, "distribute-cpus-across-numa", "prefer-align-cpus-by-uncorecache"): strconv.FormatBool(draw.Chance(g, 55)),
 	}
 	// A release that lacks an option refuses to start even if it is false.
-	maps.DeleteFunc(p.CPUOptions, func(_, value string) bool { return value == "false" })
+	maps.DeleteFunc(p.CPUOptions, func(name, value string) bool {
+		return value == "false" && release.For(g.peer.Version, alphaOptions).CheckOptions(release.CPUManagerOptions, map[string]string{name: value}) != nil
+	})
 	count := 1 + g.IntN(min(3, len(n.machine.CPUs)-1))
 	if draw.Chance(g, 50) {
 		p.ReservedCPUCount = count
