@@ -165,7 +165,7 @@ func AsAsked(pod *v1.Pod) *v1.Pod {
 	}
 	apicompat.PodAllocated.Set(&pod.Status, nil)
 	apicompat.PodActuated.Set(&pod.Status, nil)
-	pod.Status.Resize = "" //nolint:staticcheck // older kubelets set nothing else
+	pod.Status.Resize = "" // older kubelets set nothing else
 	pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c v1.PodCondition) bool { return c.Type == v1.PodResizePending })
 	return pod
 }

@@ -112,7 +112,7 @@ func PendingResize(pod *v1.Pod) *v1.PodCondition {
 }
 
 func resizeField(pod *v1.Pod) string {
-	return string(pod.Status.Resize) //nolint:staticcheck // older kubelets set nothing else
+	return string(pod.Status.Resize) // older kubelets set nothing else
 }
 
 func pendingCondition(pod *v1.Pod) *v1.PodCondition {

@@ -34,7 +34,7 @@ func (v version) precedes(w version) bool {
 // parse reads the start of text such as "v1.36.3-eks-4f2d". A missing patch number
 // is the newest. apimachinery's regular expression would cost more than an admission.
 func parse(text string) (v version, ok bool) {
-	major, rest, ok := leadingNumber(strings.TrimLeft(text, "vV"))
+	major, rest, _ := leadingNumber(strings.TrimLeft(text, "vV"))
 	if rest, ok = strings.CutPrefix(rest, "."); !ok || major == 0 {
 		return version{}, false
 	} else if major > 1 {
