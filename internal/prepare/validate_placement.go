@@ -1,11 +1,11 @@
 package prepare
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 
 	v1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/validate/content"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -15,6 +15,8 @@ import (
 	"github.com/nodefit/nodefit/internal/footprint"
 	"github.com/nodefit/nodefit/internal/release"
 )
+
+var canonicalInteger = regexp.MustCompile(`^(0|-?[1-9][0-9]*)$`)
 
 func (v *validator) tolerations(list []v1.Toleration, listPath *field.Path) {
 	for i, t := range list {
@@ -48,7 +50,11 @@ func (v *validator) tolerationValue(t v1.Toleration, path *field.Path) {
 			invalidFor(v, operatorPath, t.Value, "value must be empty when `operator` is 'Exists'")
 		}
 	case compares && v.allow(release.TaintTolerationComparisonOperators):
-		invalidFor(v, path.Child("value"), t.Value, content.IsDecimalInteger(t.Value)...)
+		if t.Value == "" {
+			invalidFor(v, path.Child("value"), t.Value, validation.EmptyError())
+		} else if !canonicalInteger.MatchString(t.Value) {
+			invalidFor(v, path.Child("value"), t.Value, "must be a valid decimal integer in canonical form")
+		}
 		if _, err := strconv.ParseInt(t.Value, 10, 64); err != nil {
 			invalidFor(v, path.Child("value"), t.Value, err.Error())
 		}

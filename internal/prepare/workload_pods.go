@@ -99,7 +99,7 @@ func (w *Workload) Wants(node *v1.Node, profile release.Profile) bool {
 		return false
 	}
 	// As in the controller, a term that does not parse matches no node.
-	if matches, _ := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity).Match(node); !matches {
+	if matches, _ := nodeaffinity.GetRequiredNodeAffinity(&v1.Pod{Spec: v1.PodSpec{NodeSelector: spec.NodeSelector, Affinity: spec.Affinity}}).Match(node); !matches {
 		return false
 	}
 	tolerations := daemonTolerations(spec)
