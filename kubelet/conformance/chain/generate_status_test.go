@@ -41,7 +41,7 @@ func (g *generator) running(allocated *v1.Pod, resizing bool) *v1.Pod {
 		if within(g.release, "1.31", "1.32") {
 			pod.Status.Resize = "Proposed"
 			for _, condition := range pod.Status.Conditions {
-				pod.Status.Resize = v1.PodResizeStatus(condition.Reason)
+				pod.Status.Resize = v1.PodResizeStatus(condition.Reason) //nolint:staticcheck // older kubelets set nothing else
 			}
 			pod.Status.Conditions = nil
 		}

@@ -41,7 +41,7 @@ func (k *kubelet) add(pod *v1.Pod) (ok bool, reason, message string) {
 	return answer[0].Bool(), answer[1].String(), answer[2].String()
 }
 
-func (k *kubelet) resize(pod *v1.Pod) (Answer, error) {
+func (k *kubelet) resize(pod *v1.Pod) (Answer, error) { //nolint:unparam // that of older releases can fail
 	k.retryResize(pod.UID)
 	answer := Answer{Verdict: Ignored}
 	for _, condition := range k.status.GetPodResizeConditions(pod.UID) {
