@@ -3,6 +3,7 @@ package features
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	v1 "k8s.io/api/core/v1"
@@ -58,6 +59,16 @@ func NeededBy(pod *v1.Pod, profile release.Profile) []string {
 // NeededToResize returns the features that a change of resources needs.
 func NeededToResize(before, after *v1.Pod, profile release.Profile) []string {
 	return named(profile, func(f feature) bool { return f.resize != nil && f.resize(before, after) })
+}
+
+// NeededToUpdate is NeededToResize for the API server, to which even another spelling of an init container's amount is a change.
+func NeededToUpdate(before, after *v1.Pod, profile release.Profile) []string {
+	respelt := !slices.EqualFunc(before.Spec.InitContainers, after.Spec.InitContainers, func(a, b v1.Container) bool {
+		return footprint.IsSidecar(&a) || reflect.DeepEqual(a.Resources, b.Resources)
+	})
+	return named(profile, func(f feature) bool {
+		return f.resize != nil && f.resize(before, after) || respelt && f.gate.Name == release.InPlacePodVerticalScalingInitContainers.Name
+	})
 }
 
 // Missing returns those of the features that the Node does not declare.

@@ -102,7 +102,7 @@ func (r resizing) enforceDeclaredFeatures() error {
 	if !r.profile.Enabled(release.NodeDeclaredFeatures) || !r.concernsNode() {
 		return nil
 	}
-	missing := features.Missing(features.NeededToResize(r.old, r.pod, r.profile), r.node)
+	missing := features.Missing(features.NeededToUpdate(r.old, r.pod, r.profile), r.node)
 	switch {
 	case len(missing) == 0:
 	case apicompat.DeclaredFeatures.IsLinked():

@@ -4,6 +4,7 @@ package managers
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"testing"
 
@@ -135,8 +136,8 @@ func machineInfo(m nodestate.Machine) *cadvisor.MachineInfo {
 		for _, distance := range n.Distances {
 			node.Distances = append(node.Distances, uint64(distance))
 		}
-		for name, bytes := range n.HugePages {
-			node.HugePages = append(node.HugePages, cadvisor.HugePagesInfo{PageSize: uint64(pageSizes[name] >> 10), NumPages: uint64(bytes / pageSizes[name])})
+		for _, name := range slices.Sorted(maps.Keys(n.HugePages)) { // a recording needs the same question each time
+			node.HugePages = append(node.HugePages, cadvisor.HugePagesInfo{PageSize: uint64(pageSizes[name] >> 10), NumPages: uint64(n.HugePages[name] / pageSizes[name])})
 		}
 		for _, cpu := range m.CPUs {
 			if cpu.NUMANode != n.ID {

@@ -8,8 +8,8 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 )
 
-// Short names for the kubelet's types, which every release has.
 type (
+	// Attributes, Result and Failures are short names for types that every release has.
 	Attributes = lifecycle.PodAdmitAttributes
 	Result     = lifecycle.PodAdmitResult
 	Failures   = []lifecycle.PredicateFailureReason
