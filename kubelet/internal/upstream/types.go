@@ -9,10 +9,12 @@ import (
 )
 
 type (
-	// Attributes, Result and Failures are short names for types that every release has.
+	// Attributes is what a handler is asked.
 	Attributes = lifecycle.PodAdmitAttributes
-	Result     = lifecycle.PodAdmitResult
-	Failures   = []lifecycle.PredicateFailureReason
+	// Result is its answer.
+	Result = lifecycle.PodAdmitResult
+	// Failures are the reasons that preemption is given.
+	Failures = []lifecycle.PredicateFailureReason
 
 	// NodeGetter returns the kubelet's copy of the Node, or else asks the API server.
 	NodeGetter = func(ctx context.Context, useCache bool) (*v1.Node, error)
