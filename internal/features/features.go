@@ -63,9 +63,7 @@ func NeededToResize(before, after *v1.Pod, profile release.Profile) []string {
 
 // NeededToUpdate is NeededToResize for the API server, to which even another spelling of an init container's amount is a change.
 func NeededToUpdate(before, after *v1.Pod, profile release.Profile) []string {
-	respelt := !slices.EqualFunc(before.Spec.InitContainers, after.Spec.InitContainers, func(a, b v1.Container) bool {
-		return footprint.IsSidecar(&a) || reflect.DeepEqual(a.Resources, b.Resources)
-	})
+	respelt := initResourcesDiffer(before, after, reflect.DeepEqual)
 	return named(profile, func(f feature) bool {
 		return f.resize != nil && f.resize(before, after) || respelt && f.gate.Name == release.InPlacePodVerticalScalingInitContainers.Name
 	})
@@ -142,8 +140,12 @@ func resizesPodLevel(before, after *v1.Pod) bool {
 }
 
 func resizesInitContainer(before, after *v1.Pod) bool {
+	return initResourcesDiffer(before, after, equality.Semantic.DeepEqual)
+}
+
+func initResourcesDiffer(before, after *v1.Pod, equal func(a, b any) bool) bool {
 	return !slices.EqualFunc(before.Spec.InitContainers, after.Spec.InitContainers, func(a, b v1.Container) bool {
-		return footprint.IsSidecar(&a) || equality.Semantic.DeepEqual(a.Resources, b.Resources)
+		return footprint.IsSidecar(&a) || equal(a.Resources, b.Resources)
 	})
 }
 
